@@ -11,6 +11,8 @@ LATENCY = 0.03
 SLOW_FETCH = 1.0
 TIMERS = (300, 900, 2000)
 TOOLS_PER_SITE = 4
+# Of twelve. They hold up the parser, which costs a crawler that does not read ahead of it.
+BLOCKING_SCRIPTS = 3
 WAYS = ("inline", "bundle", "timer", "fetch", "idle", "frame", "image")
 
 
@@ -46,7 +48,9 @@ def _page(site: int, port: int) -> str:
     elif site % 8 == 5:
         script += "(function poll() { fetch('/poll').then(() => setTimeout(poll, 250)); })();"
     head = "".join(f"<link rel=stylesheet href=/css/{n}.css>" for n in range(5))
-    head += "".join(f"<script defer src=/js/{n}.js></script>" for n in range(12))
+    head += "".join(
+        f"<script {'defer' * (n >= BLOCKING_SCRIPTS)} src=/js/{n}.js></script>" for n in range(12)
+    )
     head += "<script type=module src=/tools.js></script>" if way(site) == "bundle" else ""
     cards = "".join(
         f"<article class=c{n}><img src=/img/{n}.png width=160 height=120 alt=''><h2>Product {n}</h2>"
