@@ -26,6 +26,8 @@ _CRAWL_DISABLED = (
     "SpareRendererForSitePerProcess",
     # A prerendered page is a target that no collector watches.
     "Prerender2",
+    # The blank page's frame is kept for the site, and not built again.
+    "RenderDocument",
 )
 # This switch too replaces Playwright's, whose settings give a headless page a mouse.
 _CRAWL_BLINK = (

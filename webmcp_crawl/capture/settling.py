@@ -100,7 +100,7 @@ class Settling:
             await self._loaded()
             if top is not self._documents.top:
                 top, self._loaded_at = self._documents.top, time.monotonic()
-                await asyncio.sleep(QUIET * 0.9)  # Asking sooner cannot end the wait, and costs a round.
+                await asyncio.sleep(QUIET * 1.05)  # Asking sooner cannot end the wait, and costs a round.
             changes = self._documents.changes
             found = self._last = await self._round()
             if not found.wait and (changes == self._documents.changes or self._patience() <= 0):
