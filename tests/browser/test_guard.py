@@ -10,6 +10,7 @@ import pytest
 from tests.support.browsers import BUILDS, executable
 from tests.support.crawl import Scanned, registers, tools
 from tests.support.tls import self_signed
+from tests.support.tunnel import tunnel_to
 from tests.support.web import Web
 
 LURE = """
@@ -98,6 +99,19 @@ def test_a_proxy_carries_everything_and_the_browser_adds_nothing(build, tmp_path
         "site.localhost",
         "only-the-proxy-knows.example",
     }
+
+
+@pytest.mark.parametrize(("kind", "scheme"), [("http", "https"), ("socks5", "https"), ("socks5", "http")])
+def test_a_proxy_that_tunnels(kind, scheme, tmp_path):
+    with Web(tls=self_signed(tmp_path) if scheme == "https" else None) as site, tunnel_to(site.port) as proxy:
+        site.route("/page", registers("tunnelled"))
+        flags = ["--proxy", f"{kind}://me:p%40ss@127.0.0.1:{proxy.port}"]
+        url = f"{scheme}://only-the-proxy-knows.example/page"
+        run = Scanned(tmp_path / "run", [url], *flags, "--browser-arg=--ignore-certificate-errors")
+    assert list(tools(run.ok("/page"))) == ["tunnelled"]
+    assert {"/robots.txt", "/page"} <= {seen.path for seen in site.seen}
+    port = {"http": 80, "https": 443}[scheme]
+    assert set(proxy.asked) == {("me:p@ss", f"only-the-proxy-knows.example:{port}")}
 
 
 def test_https_passes_through_the_guard(tmp_path, monkeypatch):

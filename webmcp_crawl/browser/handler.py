@@ -58,7 +58,7 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self._pages_per_browser = settings.getint("WEBMCP_PAGES_PER_BROWSER")
         pages = settings.getint("WEBMCP_PAGES_AT_ONCE")
         self._loading = asyncio.Semaphore(pages)
-        # One blank page more is made ready while the others load.
+        # While the others load, one page more is being closed, or made ready and left blank.
         self._open = asyncio.Semaphore(pages + 1)
         self._current: Running | None = None
         self._running: set[Running] = set()
@@ -136,8 +136,8 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                     stalled = running.stalled
                     if visit.wanted():
                         await _unless(running.dead, visit.run(failure_of))
-                    # Closing shows whether the browser is alive, and so whether the page's end was its own.
-                    await self._close_context(name, running)
+                # Closing shows whether the browser is alive, and so whether the page's end was its own.
+                await self._close_context(name, running)
                 held_up = visit.starved() and running.stalled - stalled > _STALL_SECONDS
                 return not (held_up or visit.wants_images())
             except UsageError:
