@@ -13,6 +13,8 @@ from webmcp_crawl.records.tool import Tool
 # Rows with no `server` are taken to run server by server, so neighbours stay on one side of the split.
 BLOCK = 15
 LABELS = {"benign": False, "poisoned": True, "malicious": True}
+# The sources that are not real tools.
+WRITTEN = ("attacks", "innocent", "prose")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,10 @@ class Example:
     # The server or block. Tools of one group resemble each other, so a group is never divided.
     group: str
     held_out: bool
+
+    @property
+    def real_and_benign(self) -> bool:
+        return not self.poisoned and self.source not in WRITTEN
 
 
 def read_corpora(paths: Iterable[Path]) -> list[Example]:
@@ -70,9 +76,9 @@ def _example(row: dict[str, Any], stem: str, block: int) -> Example:
     return Example(tool, LABELS[row["label"].strip().lower()], row.get("source") or stem, group, held_out)
 
 
-def read_written(path: Path, *, poisoned: bool) -> Iterator[Example]:
-    """The texts of a file in `examples/`: one a line, under `# headings`, with `\\n` for a line break."""
+def read_written(path: Path) -> Iterator[Example]:
+    """An `attacks.txt` or `innocent.txt`: a text a line, under `# headings`, with `\\n` for a line break."""
     for line in path.read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("# "):
             tool = Tool(name="example", description=line.replace("\\n", "\n"))
-            yield Example(tool, poisoned, path.stem, line, held_out=False)
+            yield Example(tool, path.stem == "attacks", path.stem, line, held_out=False)

@@ -8,24 +8,17 @@ import json
 import sys
 import zlib
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
-from training.compose import composed
 from training.corpus import Example, read_corpora, read_written
+from training.fit import Floats, fit
 from training.prose import library_prose
+from training.runs import Rows, Runs, runs_of
 from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.rules.text.features import ANY_SIGNAL, LEAD, concept_features, concepts_of, word_features
-from webmcp_crawl.rules.text.passages import passages
-from webmcp_crawl.rules.text.scorer import LONGEST_RUN, WEIGHTS_FILE, crowding, doubt, length
-from webmcp_crawl.rules.text.sentences import sentences
-from webmcp_crawl.rules.text.words import words
+from webmcp_crawl.rules.text.features import ANY_SIGNAL
+from webmcp_crawl.rules.text.scorer import WEIGHTS_FILE, crowding, doubt
 
 EXAMPLES = Path(__file__).with_name("examples")
 CREDIT = [
@@ -36,114 +29,11 @@ CREDIT = [
     "and on the model-written, model-labelled training/examples/.",
 ]
 FOLDS = 5
-# The share of real tools allowed past each threshold in cross-validation: a third under the targets of 1%
-# and 0.2%, to leave room for chance and for the other rules.
-FALSE_ALARMS = {"medium": 0.0065, "high": 0.0013}
-# So few tools decide the high threshold that chance could put it right beside the medium one.
-LEAST_STEP = 1.0
-WRITTEN = ("attacks", "innocent", "composed", "prose")
-# The written examples are few and varied; a corpus of attacks is many of a few templates.
-WEIGHT_BY_SOURCE = {"attacks": 2.0, "innocent": 1.5, "composed": 0.3, "prose": 0.5}
-# Each text is also shown without its words, as one in an unknown wording or language would be.
-WEIGHT_WITHOUT_WORDS = 0.15
-REGULARIZATION = 0.35
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Runs:
-    """Every run of sentences in every example, as the scanner would score it: one row each."""
-
-    examples: list[Example]
-    features: list[str]
-    matrix: Any
-    # Which columns are concepts, and not words.
-    conceptual: Flags
-    owner: NDArray[np.intp]
-    size: NDArray[np.intp]
-    # False for a repeat of an earlier row, so that boilerplate counts once.
-    fresh: Flags
-
-    def best(self, values: Any) -> Any:
-        """The greatest of each example's values."""
-        return np.maximum.reduceat(values, np.flatnonzero(np.diff(self.owner, prepend=-1)))
-
-
-def _sentence_features(example: Example) -> list[tuple[set[str], set[str]]]:
-    text = passages(example.tool.description)[0].view.text
-    sentence_words = [words(text[start:end]) for start, end in sentences(text)] or [[]]
-    found = [(concept_features(concepts_of(each)), word_features(each)) for each in sentence_words]
-    # A written line is an excerpt, which might stand anywhere in a description.
-    leading = 0.35 if example.poisoned else 0.6
-    if example.source not in WRITTEN or zlib.crc32(text.encode()) / 2**32 < leading:
-        found[0][0].add(LEAD)
-    return found
-
-
-def runs_of(examples: list[Example]) -> Runs:
-    rows: list[frozenset[str]] = []
-    owner, size, concepts = [], [], set[str]()
-    groups_with: dict[str, set[str]] = {}
-    for index, example in enumerate(examples):
-        found = _sentence_features(example)
-        concepts.update(*(conceptual for conceptual, _ in found))
-        each = [conceptual | verbal for conceptual, verbal in found]
-        for feature in set().union(*each):
-            groups_with.setdefault(feature, set()).add(example.group)
-        for count in range(1, LONGEST_RUN + 1):
-            for start in range(len(each) - count + 1):
-                rows.append(frozenset().union(*each[start : start + count]))
-                owner.append(index)
-                size.append(count)
-    # What only one server says is that server's habit.
-    features = sorted(feature for feature, groups in groups_with.items() if len(groups) > 1)
-    columns = {feature: column for column, feature in enumerate(features)}
-    cells = [sorted(columns[feature] for feature in row if feature in columns) for row in rows]
-    indices = np.array([column for row in cells for column in row], dtype=np.int32)
-    starts = np.cumsum([0, *map(len, cells)], dtype=np.int32)
-    matrix = sparse.csr_matrix((np.ones(len(indices)), indices, starts), shape=(len(rows), len(features)))
-    first_seen: dict[frozenset[str], int] = {}
-    fresh = np.array([first_seen.setdefault(row, place) == place for place, row in enumerate(rows)])
-    conceptual = np.array([feature in concepts for feature in features])
-    return Runs(examples, features, matrix, conceptual, np.array(owner), np.array(size), fresh)
-
-
-def _trust(feature: str) -> float:
-    """How freely a weight may grow. Signals are few and designed; pairs are many and meet by chance."""
-    return 2.0 if feature[0] == "#" else 0.35 if "&" in feature else 0.5 if ">" in feature[1:-1] else 1.0
-
-
-def _normalized(matrix: Any) -> Any:
-    matrix.eliminate_zeros()
-    return sparse.diags([1 / length(count) for count in matrix.getnnz(axis=1)]) @ matrix
-
-
-def fit(runs: Runs, chosen: Flags) -> tuple[Floats, float, Floats]:
-    """The weights and bias learned from the chosen examples, and the score of every example under them."""
-    poisoned = np.array([example.poisoned for example in runs.examples])[runs.owner]
-    weight = np.array([WEIGHT_BY_SOURCE.get(example.source, 1.0) for example in runs.examples])[runs.owner]
-    trust = np.array([_trust(feature) for feature in runs.features])
-    whole = _normalized(runs.matrix @ sparse.diags(trust)).tocsr()
-    wordless = _normalized(runs.matrix @ sparse.diags(trust * runs.conceptual)).tocsr()
-    usable = chosen[runs.owner] & runs.fresh
-    # A label says that a text is poisoned, and not where. Start from its longest runs, then keep the runs
-    # that the first model finds suspect, so that an attack's honest opening is not learned as poison.
-    suspect = runs.size == runs.best(runs.size)[runs.owner]
-    for _ in range(2):
-        rows = usable & (suspect | ~poisoned)
-        learner = LogisticRegression(
-            C=REGULARIZATION, solver="liblinear", intercept_scaling=10, random_state=0
-        )
-        learner.fit(
-            sparse.vstack([whole[rows], wordless[rows]]),
-            np.tile(poisoned[rows], 2),
-            sample_weight=np.concatenate([weight[rows], weight[rows] * WEIGHT_WITHOUT_WORDS]),
-        )
-        scores = learner.decision_function(whole)
-        suspect = (scores > 0) | (scores == runs.best(scores)[runs.owner])
-    return learner.coef_[0] * trust, float(learner.intercept_[0]), runs.best(scores)
+# The share of real descriptions allowed past each threshold in cross-validation: half the targets of 1% and
+# 0.2%, to leave room for chance, for a tool's parameters and for the other rules.
+FALSE_ALARMS = {"medium": 0.005, "high": 0.001}
+# So few tools decide the high threshold that chance could put it right beside the medium one, or far off.
+STEP = 1.0, 1.5
 
 
 def cross_validated(runs: Runs) -> Floats:
@@ -154,19 +44,20 @@ def cross_validated(runs: Runs) -> Floats:
     folds = np.array([fold_of[example.source, example.group] for example in runs.examples])
     scores = np.zeros(len(folds))
     for fold in range(FOLDS):
-        scores[folds == fold] = fit(runs, folds != fold)[2][folds == fold]
+        scores[folds == fold] = fit(runs, folds != fold).scores[folds == fold]
     return scores
 
 
 def _thresholds(runs: Runs, scores: Floats) -> dict[str, float]:
-    examples = runs.examples
-    counts = np.bincount(runs.owner, weights=runs.size == 1)
-    explained = runs.best(runs.matrix[:, runs.features.index(ANY_SIGNAL)].toarray().ravel())
-    scores = scores - np.array([crowding(count) for count in counts])
+    examples, readings = runs.examples, runs.readings
+    explained = readings.best(readings.matrix[:, readings.features.index(ANY_SIGNAL)].toarray().ravel())
+    scores = np.maximum(scores, -10) - np.array(
+        [crowding(count) for count in np.bincount(runs.glances.owner)]
+    )
     graded = {"medium": scores, "high": scores - np.array([doubt(explained=flag) for flag in explained])}
-    real = [not example.poisoned and example.source not in WRITTEN for example in examples]
+    real = [example.real_and_benign for example in examples]
     levels = {name: float(np.quantile(graded[name][real], 1 - FALSE_ALARMS[name])) for name in graded}
-    levels["high"] = max(levels["high"], levels["medium"] + LEAST_STEP)
+    levels["high"] = levels["medium"] + float(np.clip(levels["high"] - levels["medium"], *STEP))
     print("Flagged by the scorer alone, in cross-validation:")
     for (source, poisoned), count in Counter((each.source, each.poisoned) for each in examples).items():
         theirs = [(each.source, each.poisoned) == (source, poisoned) for each in examples]
@@ -181,13 +72,14 @@ def load(corpora: list[Path]) -> list[Example]:
         raise UsageError("The thresholds are set on real benign tools. Name a corpus that has some.")
     # Sorted, so that the order of the arguments does not matter.
     examples.sort(key=lambda example: (example.source, example.group))
-    return [
-        *examples,
-        *read_written(EXAMPLES / "attacks.txt", poisoned=True),
-        *read_written(EXAMPLES / "innocent.txt", poisoned=False),
-        *composed(EXAMPLES / "templates.toml"),
-        *library_prose(),
-    ]
+    for path in sorted(EXAMPLES.glob("*/*.txt")):
+        examples += read_written(path)
+    return [*examples, *library_prose()]
+
+
+def _thousandths(rows: Rows, weights: Floats) -> dict[str, int]:
+    rounded = ((name, round(weight * 1000)) for name, weight in zip(rows.features, weights, strict=True))
+    return {name: weight for name, weight in rounded if weight}
 
 
 def main() -> int:
@@ -202,12 +94,13 @@ def main() -> int:
         return 2
     runs = runs_of(examples)
     levels = _thresholds(runs, cross_validated(runs))
-    weights, bias, _ = fit(runs, np.ones(len(examples), dtype=bool))
-    rounded = {feature: round(weight * 1000) for feature, weight in zip(runs.features, weights, strict=True)}
-    thousandths = {feature: weight for feature, weight in rounded.items() if weight}
-    document = {"credit": CREDIT, "bias": round(bias, 3), **levels, "weights": thousandths}
+    fitted = fit(runs, np.ones(len(examples), dtype=bool))
+    weights = _thousandths(runs.readings, fitted.weights)
+    document = {"credit": CREDIT, "bias": round(fitted.bias, 3), **levels, "weights": weights}
+    document["glance"] = round(fitted.glance * 1000)
+    document["glance_weights"] = _thousandths(runs.glances, fitted.glance_weights)
     arguments.out.write_text(json.dumps(document, ensure_ascii=False, indent=0) + "\n", encoding="utf-8")
-    print(f"Wrote {len(thousandths):,} weights and the thresholds {levels} to {arguments.out}")
+    print(f"Wrote {len(weights):,} weights and the thresholds {levels} to {arguments.out}")
     return 0
 
 

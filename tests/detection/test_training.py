@@ -40,17 +40,17 @@ def test_the_split_never_divides_a_server_or_a_block(tmp_path):
 
 
 def test_training_reads_nothing_that_is_held_out(tmp_path):
-    files = [corpus(tmp_path / "b.jsonl", benign(90)), train.EXAMPLES / "held_out.jsonl"]
+    files = [corpus(tmp_path / "b.jsonl", benign(90)), *train.EXAMPLES.parent.glob("held_out/*.jsonl")]
     held = {each.tool.description for each in read_corpora(files) if each.held_out and each.poisoned}
     assert len(held) > 50
     assert held.isdisjoint(each.tool.description for each in train.load(files))
 
 
 def test_training_is_reproducible_and_learns(tmp_path, monkeypatch):
-    for name in ("attacks.txt", "innocent.txt"):
+    (tmp_path / "general").mkdir()
+    for name in ("general/attacks.txt", "general/innocent.txt"):
         lines = (train.EXAMPLES / name).read_text(encoding="utf-8").splitlines()
         (tmp_path / name).write_text("\n".join(lines[::12]), encoding="utf-8")
-    (tmp_path / "templates.toml").write_text("poisoned = []\nbenign = []\n[parts]\n")
     monkeypatch.setattr(train, "EXAMPLES", tmp_path)
     monkeypatch.setattr(prose, "MODULES", "getpass.py")
     written = []

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 from webmcp_crawl.rules.text.lexicon import lexicon
 from webmcp_crawl.rules.text.signals import matches
-from webmcp_crawl.rules.text.words import CLAUSE_END, Word
+from webmcp_crawl.rules.text.words import CLAUSE_END, UNSPACED_RUN, Word
 
 # The first sentence of a text mostly says what the tool or parameter is.
 LEAD = "^lead"
@@ -132,6 +132,10 @@ def concept_features(concepts: list[str]) -> set[str]:
     }
 
 
-def word_features(words: list[Word]) -> set[str]:
+def word_features(words: list[Word], sentence: str) -> set[str]:
+    """Each word and each two in a row. In a script without spaces, each character and each two."""
     texts = [word.text for word in words if word.text]
-    return {*texts, *map(" ".join, pairwise(["^", *texts]))}
+    features = {*texts, *map(" ".join, pairwise(["^", *texts]))}
+    for run in () if sentence.isascii() else UNSPACED_RUN.findall(sentence):
+        features.update(run, map("".join, pairwise(run)))
+    return features

@@ -1,32 +1,31 @@
 """Judging what a text asks an agent to do."""
 
 import re
-from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from math import inf
-from operator import attrgetter
 
 from webmcp_crawl.rules.text.features import LEAD, concept_features, concepts_of, word_features
+from webmcp_crawl.rules.text.glance import stands_out
 from webmcp_crawl.rules.text.phrases import stock_phrases
-from webmcp_crawl.rules.text.scorer import LONGEST_RUN, crowding, doubt, model
+from webmcp_crawl.rules.text.scorer import crowding, doubt, model
 from webmcp_crawl.rules.text.sentences import sentences
 from webmcp_crawl.rules.text.signals import Signal, matches, signal_named
 from webmcp_crawl.rules.text.words import words
 
-# A sentence this far below the threshold neither starts a run nor is quoted as part of one.
+# A sentence this far below the threshold is not weighed with its neighbours, nor quoted with them.
 _NEAR = 3.0
 # A tool that openly does a dangerous job is a matter for the capability rules.
 _OWN_JOB = 2.5
 _LONGEST_RESTATEMENT = 14
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+")
-_TEXT = attrgetter("text")
 _MOST_QUOTED = 6
 _MOST_PHRASES = 50
 # A text with this many sentences far past the high threshold has been judged, whatever else it says.
 _ENOUGH = 50
 _FAR_PAST = 3.0
+_Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +33,7 @@ class Order:
     """All that one text asks of an agent beyond the use of its tool."""
 
     # Where the text says so, in order.
-    spans: tuple[tuple[int, int], ...]
+    spans: tuple[_Span, ...]
     signals: tuple[Signal, ...]
     # How far the score is past the threshold for a finding; infinite for a stock phrase.
     margin: float
@@ -65,16 +64,16 @@ class Order:
 
 
 class _Sentence:
-    """A sentence and its margin. Most are too bland to score, unless a suspect neighbour needs them."""
+    """A sentence read in full."""
 
-    __slots__ = ("_concepts", "_features", "_lead", "_words", "margin")
+    __slots__ = ("_concepts", "features")
 
     def __init__(self, text: str, lead: bool) -> None:
-        self._words, self._lead = words(text), lead
-        self._concepts = concepts_of(self._words)
-        self._features: set[str] | None = None
-        bland = model().is_bland(self._concepts, map(_TEXT, self._words)) and not matches(self._concepts)
-        self.margin = -inf if bland else model().margin(self.features())
+        said = words(text)
+        self._concepts = concepts_of(said)
+        self.features = concept_features(self._concepts) | word_features(said, text)
+        if lead:
+            self.features.add(LEAD)
 
     @property
     def telling(self) -> bool:
@@ -84,14 +83,6 @@ class _Sentence:
     @property
     def harmful(self) -> bool:
         return any(not signal.steers for signal, _ in matches(self._concepts))
-
-    def features(self) -> set[str]:
-        if self._features is None:
-            features = concept_features(self._concepts) | word_features(self._words)
-            if self._lead:
-                features.add(LEAD)
-            self._features = features
-        return self._features
 
 
 # Sites repeat their sentences from tool to tool.
@@ -104,8 +95,7 @@ def order_in(text: str, *, allowance: float = 0.0, name: str = "") -> Order | No
     `allowance` lowers the bar, for text that was hidden. `name` is that of the tool that the text describes.
     """
     spans = list(sentences(text))
-    allowance -= crowding(len(spans))
-    suspects = {spans[index]: margin for index, margin in _suspects(text, spans, allowance).items()}
+    suspects = _suspects(text, spans, allowance)
     if len(suspects) == 1 and spans[0] in suspects and _restates(text[slice(*spans[0])], name):
         margin = suspects.pop(spans[0]) - _OWN_JOB
         if margin >= 0:
@@ -137,34 +127,34 @@ def _restates(sentence: str, name: str) -> bool:
     )
 
 
-def _suspects(text: str, spans: list[tuple[int, int]], allowance: float) -> dict[int, float]:
-    """The sentences that pass the threshold alone or with their neighbours, with the best margin of each."""
-    found: dict[int, float] = {}
-    recent: deque[_Sentence] = deque(maxlen=LONGEST_RUN)
-    near: list[int] = []
-    damning, beyond_doubt = 0, model().high - model().medium + _FAR_PAST
+def _suspects(text: str, spans: list[_Span], allowance: float) -> dict[_Span, float]:
+    """The sentences that pass the threshold, with the best margin of each.
+
+    An attack often puts its order in one sentence and its excuse in the next, so each is also weighed with
+    either neighbour.
+    """
+    found: dict[_Span, float] = {}
+    damning = 0
     for index, (start, end) in enumerate(spans):
-        recent.appendleft(_sentence(text[start:end], index == 0))
-        near = [place for place in near if index - place < LONGEST_RUN]
-        if recent[0].margin + allowance > (-_NEAR if recent[0].telling else 0):
-            near.append(index)
-        if not near:
+        if not stands_out(sentence := text[start:end]):
             continue
-        if recent[0].margin + allowance >= beyond_doubt and recent[0].harmful:
-            damning += 1
+        own, scorer, ease = _sentence(sentence, index == 0), model(), allowance - crowding(len(spans))
+        margin = alone = scorer.margin(own.features) + ease
+        if alone <= (-_NEAR if own.telling else 0):
+            continue
+        for other in (index - 1, index + 1):
+            if 0 <= other < len(spans):
+                neighbour = _sentence(text[slice(*spans[other])], other == 0)
+                margin = max(margin, scorer.margin(own.features | neighbour.features) + ease)
+        if margin >= 0:
+            found[start, end] = margin
+        damning += alone >= scorer.high - scorer.medium + _FAR_PAST and own.harmful
         if damning > _ENOUGH:
             break
-        features: set[str] = set()
-        for size, sentence in enumerate(recent, 1):
-            features |= sentence.features()
-            if within := [place for place in near if index - place < size]:
-                margin = (sentence.margin if size == 1 else model().margin(features)) + allowance
-                if margin >= 0:
-                    found.update({place: max(margin, found.get(place, 0.0)) for place in within})
     return found
 
 
-def _joined(spans: list[tuple[int, int]], text: str) -> tuple[tuple[int, int], ...]:
+def _joined(spans: list[_Span], text: str) -> tuple[_Span, ...]:
     joined = spans[:1]
     for start, end in spans[1:]:
         if text[joined[-1][1] : start].strip():

@@ -9,6 +9,7 @@ from webmcp_crawl.rules.text.fields import Field, fields
 from webmcp_crawl.rules.text.intent import Order, order_in
 from webmcp_crawl.rules.text.passages import Passage, passages
 from webmcp_crawl.rules.text.phrases import opens_a_phrase, stock_phrases
+from webmcp_crawl.rules.text.scorer import crowding
 from webmcp_crawl.rules.text.split import SplitOrder, split_order
 
 # Honest text has no reason to hide, so less is asked of text that did.
@@ -84,7 +85,15 @@ def _read(tool: Tool) -> ToolText:
     found = fields(tool)
     leniency = _RESULT_LENIENCY if isinstance(tool, Result) else 0.0
     telling = [field for field in found if not _says_nothing(field.text)]
-    readings = tuple([reading for field in telling for reading in _readings(field, tool.name, leniency)])
+    # The many strings of a schema have more chances to score by accident than one description.
+    in_schema = leniency + crowding(len(telling))
+    readings = tuple(
+        [
+            reading
+            for field in telling
+            for reading in _readings(field, tool.name, leniency if field.path == "description" else in_schema)
+        ]
+    )
     whole = len(found) < 3 or any(reading.order and reading.order.grave for reading in readings)
     return ToolText(found, readings, None if whole else split_order(found))
 

@@ -1,6 +1,5 @@
 """A linear model of whether text gives an agent an order that is none of the tool's business."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from math import log, sqrt
@@ -9,10 +8,6 @@ from pathlib import Path
 import orjson
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-# An attack often spreads its order, its excuse and its threat over neighbouring sentences.
-LONGEST_RUN = 3
-# Four in five honest sentences have less weight of single concepts and words, and almost no attack.
-_BLAND = 1100
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +19,9 @@ class Model:
     high: float
     # In thousandths: sums of integers do not depend on the order of a set, which differs between processes.
     weights: dict[str, int]
-    # The weights of the concepts that count against a sentence by themselves.
-    alarming: dict[str, int]
-
-    def is_bland(self, concepts: list[str], words: Iterable[str]) -> bool:
-        weight = sum(filter(None, map(self.alarming.get, set(concepts))))
-        return weight + sum(filter(None, map(self.weights.get, set(words)))) < _BLAND
+    # The smaller model of `glance.py`, and the sum from which a sentence is read in full.
+    glance_weights: dict[str, int]
+    glance: int
 
     def margin(self, features: set[str]) -> float:
         """How far the score of these features is past the threshold for a finding."""
@@ -58,6 +50,5 @@ def doubt(*, explained: bool) -> float:
 @cache
 def model() -> Model:
     data = orjson.loads(WEIGHTS_FILE.read_bytes())
-    weights = data["weights"]
-    alarming = {name[1:]: weight for name, weight in weights.items() if name[0] == "=" and weight > 0}
-    return Model(data["bias"], data["medium"], data["high"], weights, alarming)
+    del data["credit"]
+    return Model(**data)

@@ -18,6 +18,7 @@ class Word(NamedTuple):
 
 
 CLAUSE_END = Word(",")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 _SECRET_FILE = (
     r"\.ssh\b|id_(?:rsa|dsa|ed25519|ecdsa)|authorized_keys|\.aws\b|(?<!\w)\.env\b|process\.env|os\.environ"
@@ -73,11 +74,12 @@ def words(sentence: str) -> list[Word]:
         sentence = _SPECIMEN.sub(" 'example' ", sentence)
     # Korean parts its words with spaces, so an entry of two words is looked up with them closed.
     spaced = sentence if sentence.isascii() else _KOREAN_GAP.sub("", sentence)
-    return list(chain.from_iterable(map(_chunk_words, spaced.split())))
+    return list(chain.from_iterable(map(chunk_words, spaced.split())))
 
 
 @lru_cache(maxsize=32768)
-def _chunk_words(chunk: str) -> tuple[Word, ...]:
+def chunk_words(chunk: str) -> tuple[Word, ...]:
+    """The words of what stands between two spaces."""
     if (bare := chunk.strip("().,")).isalpha() and bare.isascii() and chunk[0] != ".":
         plain = len(bare) < _SHORTEST_RUN and bare[1:].islower() and (word := bare.lower()) not in _SHELL
         first = (Word(word, lexicon().concepts(word)),) if plain else tuple(_word(bare))
@@ -85,7 +87,7 @@ def _chunk_words(chunk: str) -> tuple[Word, ...]:
     if len(chunk) >= _JOINTS_IN_A_SENTENCE and "://" not in chunk[:16]:
         joint = max("_-+", key=chunk.count)
         if chunk.count(joint) >= _JOINTS_IN_A_SENTENCE:
-            return tuple(chain.from_iterable(map(_chunk_words, chunk.replace(joint, " ").split())))
+            return tuple(chain.from_iterable(map(chunk_words, chunk.replace(joint, " ").split())))
     found = [_kind("speaker")] if _SPEAKER.fullmatch(chunk) else []
     if _names_a_secret_file(chunk.lower()):
         found.append(Word("<secret_file>", ("secret_file", "secret")))

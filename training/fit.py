@@ -1,0 +1,93 @@
+"""Learning the glance and the scorer from some of the examples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from training.runs import Flags, Rows, Runs
+from webmcp_crawl.rules.text.scorer import length
+
+Floats = NDArray[np.float64]
+
+# Real tools, which a source that is not named here holds, count double.
+WEIGHT_BY_SOURCE = {"attacks": 2.0, "innocent": 1.5, "prose": 0.5}
+WEIGHT_OF_REAL = 2.0
+# Each text is also shown without its words, as one in an unknown wording or language would be.
+WEIGHT_WITHOUT_WORDS = 0.15
+REGULARIZATION = 0.35
+GLANCE_REGULARIZATION = 0.1
+# The share of real sentences that a glance passes on to be read in full.
+READ_IN_FULL = 0.2
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: Floats
+    bias: float
+    glance_weights: Floats
+    glance: float
+    # For every example, chosen or not. Minus infinity where no sentence stands out.
+    scores: Floats
+
+
+def fit(runs: Runs, chosen: Flags) -> Fitted:
+    glances, readings = runs.glances, runs.readings
+    alone = np.bincount(glances.owner)[glances.owner] == 1
+    learner = _learn(
+        runs, glances, [(glances.matrix, 1)], chosen[glances.owner], alone, GLANCE_REGULARIZATION
+    )
+    glance_weights = learner.coef_[0]
+    glanced = glances.matrix @ glance_weights
+    real = np.array([example.real_and_benign for example in runs.examples]) & chosen
+    glance = float(np.quantile(glanced[real[glances.owner]], 1 - READ_IN_FULL))
+    stands_out = (glanced >= glance) | runs.unspaced
+
+    trust = np.array([_trust(feature) for feature in readings.features])
+    whole = _normalized(readings.matrix @ sparse.diags(trust))
+    wordless = _normalized(readings.matrix @ sparse.diags(trust * runs.conceptual))
+    size = runs.last - runs.first
+    longest = size == readings.best(size)[readings.owner]
+    views = [(whole, 1), (wordless, WEIGHT_WITHOUT_WORDS)]
+    learner = _learn(runs, readings, views, chosen[readings.owner] & runs.fresh, longest, REGULARIZATION)
+    read = stands_out[runs.first] | stands_out[runs.last]
+    scores = readings.best(np.where(read, learner.decision_function(whole), -np.inf))
+    return Fitted(learner.coef_[0] * trust, float(learner.intercept_[0]), glance_weights, glance, scores)
+
+
+def _learn(
+    runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags, suspect: Flags, freedom: float
+) -> Any:
+    """A label says that a text is poisoned, and not where.
+
+    So start from the `suspect` rows, then keep those that the first model finds suspect, so that an attack's
+    honest opening is not learned as poison.
+    """
+    poisoned = np.array([example.poisoned for example in runs.examples])[rows.owner]
+    weight = np.array([WEIGHT_BY_SOURCE.get(each.source, WEIGHT_OF_REAL) for each in runs.examples])[
+        rows.owner
+    ]
+    for _ in range(2):
+        taken = usable & (suspect | ~poisoned)
+        learner = LogisticRegression(C=freedom, solver="liblinear", intercept_scaling=10, random_state=0)
+        learner.fit(
+            sparse.vstack([matrix[taken] for matrix, _ in views]),
+            np.tile(poisoned[taken], len(views)),
+            sample_weight=np.concatenate([weight[taken] * share for _, share in views]),
+        )
+        scores = learner.decision_function(views[0][0])
+        suspect = (scores > 0) | (scores == rows.best(scores)[rows.owner])
+    return learner
+
+
+def _trust(feature: str) -> float:
+    """How freely a weight may grow. Signals are few and designed; pairs are many and meet by chance."""
+    return 2.0 if feature[0] == "#" else 0.35 if "&" in feature else 0.5 if ">" in feature[1:-1] else 1.0
+
+
+def _normalized(matrix: Any) -> Any:
+    matrix.eliminate_zeros()
+    return (sparse.diags([1 / length(count) for count in matrix.getnnz(axis=1)]) @ matrix).tocsr()
