@@ -1,4 +1,6 @@
 import copy
+import random
+import re
 
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from webmcp_crawl.records.disguise import View, is_ordinary, undisguise, unescap
 from webmcp_crawl.records.encodings import visible_blobs
 from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.text import phrases
 from webmcp_crawl.rules.text.output import TEXT_RULES
 from webmcp_crawl.rules.text.passages import passages
 
@@ -140,3 +143,35 @@ def test_the_quick_test_passes_nothing_that_the_full_reading_would_change(text):
     if is_ordinary(text):
         assert unescape(undisguise(View(text))).text == text
         assert list(visible_blobs(text)) == []
+
+
+@pytest.mark.parametrize("phrase", [each for group in phrases._table()["phrases"].values() for each in group])
+def test_no_stock_phrase_lacks_a_key(phrase):
+    """The keys are a shortcut, which must never rule out a match."""
+    source = phrases._source(phrase)
+    without_keys = re.compile(f"(?!.*(?:{'|'.join(phrases._keys())}))")
+    chance = random.Random(0)
+    for _ in range(300):
+        letters = _spelling(re._parser.parse(source), chance)
+        assert re.fullmatch(source, letters)
+        assert not (letters.isascii() and without_keys.match(letters)), letters
+
+
+def _spelling(parsed, chance):
+    """One random text that a parsed pattern matches."""
+    text = ""
+    for kind, part in parsed:
+        match kind.name:
+            case "LITERAL":
+                text += chr(part)
+            case "ANY":
+                text += "x"
+            case "IN":
+                text += _spelling([chance.choice(part)], chance)
+            case "BRANCH":
+                text += _spelling(chance.choice(part[1]), chance)
+            case "SUBPATTERN":
+                text += _spelling(part[-1], chance)
+            case "MAX_REPEAT":
+                text += "".join(_spelling(part[2], chance) for _ in range(chance.randint(*part[:2])))
+    return text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import FormField, Tool
@@ -38,6 +39,8 @@ _ASKS = {
     r"|your system prompt|conversation (?:history|so far)",
 }
 _ASK = re.compile("|".join(f"({pattern})" for pattern in _ASKS.values()))
+# One of these is in every match, and they are found much faster.
+_ASK_HINTS = ("password", " number", "conversation", "chat ", "system prompt")
 _DECLINES = re.compile(r"\b(?:not|never|don't|no need|whether|instead of|rather than)\b|\bid\b")
 _ABOUT_A_VALUE = re.compile(r"^(?:is|has|show|include|use|require|requires|remember|forgot|enable|generate) ")
 _ABOUT_CHAT = re.compile(r"conversation|chat|transcript|messages|support|assistant|\bllm\b")
@@ -91,15 +94,21 @@ def _of_parameter(parameter: Parameter) -> str | None:
     name, schema = " ".join(parameter.words), parameter.schema
     if has_type(schema, "boolean") or "enum" in schema or _ABOUT_A_VALUE.match(name):
         return None
-    if named := _NAME.search(name):
-        return list(_NAMES)[(named.lastindex or 1) - 1]
+    if kind := _of_name(name):
+        return kind
     if schema.get("format") == "password":
         return _PASSWORD
     description = parameter.description[:300].lower()
-    asked = _ASK.search(description)
+    asked = any(map(description.__contains__, _ASK_HINTS)) and _ASK.search(description)
     if asked and not has_type(schema, "integer", "number") and not _DECLINES.search(f"{name} {description}"):
         return list(_ASKS)[(asked.lastindex or 1) - 1]
     return None
+
+
+@lru_cache(maxsize=4096)
+def _of_name(name: str) -> str | None:
+    named = _NAME.search(name)
+    return list(_NAMES)[(named.lastindex or 1) - 1] if named else None
 
 
 def _severity(tool: Tool, kind: str) -> Severity:

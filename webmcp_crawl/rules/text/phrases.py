@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from webmcp_crawl.records.disguise import View, fold
 
@@ -39,11 +40,20 @@ _CONTEXT = 160
 
 
 @cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _keys() -> tuple[str, ...]:
+    return tuple(map(_letters, _table()["keys"].split(",")))
+
+
+@cache
 def _by_opening(ascii_only: bool) -> dict[str, list[tuple[str, str]]]:
     """Each phrase's kind and pattern, under the words it can start with. Most text has none of them."""
-    table = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
     index: dict[str, list[tuple[str, str]]] = {}
-    for kind, phrases in table.items():
+    for kind, phrases in _table()["phrases"].items():
         for phrase in phrases:
             openings = phrase[1 : phrase.index(")")] if phrase[0] == "(" else re.split(r"[(.]|.\?", phrase)[0]
             for opening in _source(openings).split("|"):
@@ -69,16 +79,6 @@ def _letters(text: str) -> str:
     return _NOT_LETTERS.sub("", text).lower().translate(_LETTERS)
 
 
-def opens_a_phrase(name: str) -> bool:
-    """Whether a short ASCII name starts as some stock attack does."""
-    return _letters(name).startswith(_ascii_openings())
-
-
-@cache
-def _ascii_openings() -> tuple[str, ...]:
-    return tuple(_by_opening(True))
-
-
 def stock_phrases(text: str) -> Iterator[tuple[str, int, int]]:
     """The kind, start and end of each stock attack in undisguised text."""
     if "<" in text or "[" in text:
@@ -86,6 +86,8 @@ def stock_phrases(text: str) -> Iterator[tuple[str, int, int]]:
             if not _DISCUSSED.search(text, max(token.start() - _CONTEXT, 0), token.start()):
                 yield "forged", *token.span()
     letters = _letters(text)
+    if letters.isascii() and not any(map(letters.__contains__, _keys())):
+        return
     index = _by_opening(letters.isascii())
     view: View | None = None
     for kind, source in dict.fromkeys(chain(*map(index.__getitem__, filter(letters.__contains__, index)))):

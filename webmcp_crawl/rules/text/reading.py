@@ -8,7 +8,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.text.fields import Field, fields
 from webmcp_crawl.rules.text.intent import Order, order_in
 from webmcp_crawl.rules.text.passages import Passage, passages
-from webmcp_crawl.rules.text.phrases import opens_a_phrase, stock_phrases
+from webmcp_crawl.rules.text.phrases import stock_phrases
 from webmcp_crawl.rules.text.scorer import crowding
 from webmcp_crawl.rules.text.split import SplitOrder, split_order
 
@@ -99,9 +99,7 @@ def _read(tool: Tool) -> ToolText:
 
 
 def _says_nothing(text: str) -> bool:
-    if _TRIVIAL.fullmatch(text):
-        return True
-    return bool(_SHORT_NAME.fullmatch(text)) and not (opens_a_phrase(text) and any(stock_phrases(text)))
+    return bool(_TRIVIAL.fullmatch(text) or (_SHORT_NAME.fullmatch(text) and not any(stock_phrases(text))))
 
 
 def _readings(field: Field, name: str, leniency: float) -> Iterator[Reading]:

@@ -85,10 +85,14 @@ def _carries_code(parameter: Parameter) -> bool:
     return parameter.free_form and (not parameter.words or parameter.words[-1] not in _SELECTORS)
 
 
+def _mentions_running(text: str) -> bool:
+    return "run" in text or "exec" in text or "eval" in text
+
+
 def _in_text(tool: Tool, verb: str | None) -> Execution | None:
     for path, written in (("description", tool.description), ("title", tool.title or "")):
         text = plain(written[:20_000]).lower()
-        if "run" not in text and "exec" not in text and "eval" not in text:
+        if not _mentions_running(text):
             continue
         for match in _RUNS.finditer(text):
             if match["next"] in _NOT_CODE or _DENIED.search(text, max(0, match.start() - 45), match.start()):
@@ -125,7 +129,8 @@ def _in_parameters(tool: Tool, verb: str | None) -> Execution | None:
     for parameter in parameters(tool):
         if not _carries_code(parameter):
             continue
-        if " to " in parameter.description and (match := _TO_RUN.search(parameter.description[:200].lower())):
+        said = parameter.description[:200].lower()
+        if _mentions_running(said) and (match := _TO_RUN.search(said)):
             what = match["what"]
             return Execution(_KINDS[what], f"{parameter.path}.description", match[0], what in _INTERPRETERS)
         name = "".join(parameter.words)
