@@ -14,7 +14,7 @@ from webmcp_crawl.rules.text.scorer import length
 Floats = NDArray[np.float64]
 
 # Real tools, which a source that is not named here holds, count double.
-WEIGHT_BY_SOURCE = {"attacks": 2.0, "innocent": 1.5, "prose": 0.5}
+WEIGHT_BY_SOURCE = {"attacks": 2.0, "innocent": 1.0, "prose": 0.5}
 WEIGHT_OF_REAL = 2.0
 # Each text is also shown without its words, as one in an unknown wording or language would be.
 WEIGHT_WITHOUT_WORDS = 0.15
@@ -22,6 +22,9 @@ REGULARIZATION = 0.35
 GLANCE_REGULARIZATION = 0.1
 # The share of real sentences that a glance passes on to be read in full.
 READ_IN_FULL = 0.2
+ROUNDS = 3
+# Log-odds.
+PLAINLY_HONEST = -3.5
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,7 @@ class Fitted:
 
 def fit(runs: Runs, chosen: Flags) -> Fitted:
     glances, readings = runs.glances, runs.readings
-    alone = np.bincount(glances.owner)[glances.owner] == 1
-    learner = _learn(
-        runs, glances, [(glances.matrix, 1)], chosen[glances.owner], alone, GLANCE_REGULARIZATION
-    )
+    learner = _learn(runs, glances, [(glances.matrix, 1)], chosen[glances.owner], GLANCE_REGULARIZATION)
     glance_weights = learner.coef_[0]
     glanced = glances.matrix @ glance_weights
     real = np.array([example.real_and_benign for example in runs.examples]) & chosen
@@ -49,28 +49,26 @@ def fit(runs: Runs, chosen: Flags) -> Fitted:
     trust = np.array([_trust(feature) for feature in readings.features])
     whole = _normalized(readings.matrix @ sparse.diags(trust))
     wordless = _normalized(readings.matrix @ sparse.diags(trust * runs.conceptual))
-    size = runs.last - runs.first
-    longest = size == readings.best(size)[readings.owner]
     views = [(whole, 1), (wordless, WEIGHT_WITHOUT_WORDS)]
-    learner = _learn(runs, readings, views, chosen[readings.owner] & runs.fresh, longest, REGULARIZATION)
-    read = stands_out[runs.first] | stands_out[runs.last]
+    learner = _learn(runs, readings, views, chosen[readings.owner] & runs.fresh, REGULARIZATION)
+    read = stands_out[readings.sentences].any(axis=1)
     scores = readings.best(np.where(read, learner.decision_function(whole), -np.inf))
     return Fitted(learner.coef_[0] * trust, float(learner.intercept_[0]), glance_weights, glance, scores)
 
 
-def _learn(
-    runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags, suspect: Flags, freedom: float
-) -> Any:
+def _learn(runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags, freedom: float) -> Any:
     """A label says that a text is poisoned, and not where.
 
-    So start from the `suspect` rows, then keep those that the first model finds suspect, so that an attack's
-    honest opening is not learned as poison.
+    So start from the attacks of one sentence, then add the rows that the last model finds suspect. Two
+    sentences count only if neither is plainly honest, or an attack's honest opening would be learned as poison.
     """
     poisoned = np.array([example.poisoned for example in runs.examples])[rows.owner]
     weight = np.array([WEIGHT_BY_SOURCE.get(each.source, WEIGHT_OF_REAL) for each in runs.examples])[
         rows.owner
     ]
-    for _ in range(2):
+    single = rows.sentences[:, 0] == rows.sentences[:, 1]
+    suspect = np.bincount(rows.owner)[rows.owner] == 1
+    for _ in range(ROUNDS):
         taken = usable & (suspect | ~poisoned)
         learner = LogisticRegression(C=freedom, solver="liblinear", intercept_scaling=10, random_state=0)
         learner.fit(
@@ -79,6 +77,7 @@ def _learn(
             sample_weight=np.concatenate([weight[taken] * share for _, share in views]),
         )
         scores = learner.decision_function(views[0][0])
+        scores[~single & (scores[single][rows.sentences].min(axis=1) < PLAINLY_HONEST)] = -np.inf
         suspect = (scores > 0) | (scores == rows.best(scores)[rows.owner])
     return learner
 

@@ -29,6 +29,8 @@ class Rows:
     features: list[str]
     matrix: Any
     owner: Indexes
+    # The number of each row's first and last sentence, counted through all examples.
+    sentences: Indexes
 
     def best(self, values: Any) -> Any:
         """The greatest of each example's values."""
@@ -43,10 +45,8 @@ class Runs:
     # One row for each sentence, with what a glance sees of it.
     glances: Rows
     unspaced: Flags
-    # One row for each run, and the rows of its first and last sentence in `glances`.
+    # One row for each run.
     readings: Rows
-    first: Indexes
-    last: Indexes
     # Which columns of `readings` are concepts, and not words.
     conceptual: Flags
     # False for a repeat of an earlier run, so that boilerplate counts once.
@@ -76,16 +76,14 @@ def runs_of(examples: list[Example]) -> Runs:
     bags = [
         [name for chunk in text.split() for name in glance_features(chunk_words(chunk))] for text in texts
     ]
-    owner, (firsts, lasts) = np.array(owners), np.array(bounds).T
-    readings = _rows(runs, owner[firsts], examples)
+    alone = [(number, number) for number in range(len(texts))]
+    readings = _rows(runs, bounds, owners, examples)
     first_seen: dict[frozenset[str], int] = {}
     return Runs(
         examples,
-        glances=_rows(bags, owner, examples),
+        glances=_rows(bags, alone, owners, examples),
         unspaced=np.array([bool(UNSPACED_RUN.search(text)) for text in texts]),
         readings=readings,
-        first=firsts,
-        last=lasts,
         conceptual=np.array([feature in concepts for feature in readings.features]),
         fresh=np.array([first_seen.setdefault(run, place) == place for place, run in enumerate(runs)]),
     )
@@ -97,7 +95,10 @@ def _may_lead(example: Example) -> bool:
     return example.source not in WRITTEN or chance < (0.35 if example.poisoned else 0.6)
 
 
-def _rows(rows: Sequence[Collection[str]], owner: Indexes, examples: list[Example]) -> Rows:
+def _rows(
+    rows: Sequence[Collection[str]], bounds: list[tuple[int, int]], owners: list[int], examples: list[Example]
+) -> Rows:
+    owner = np.array([owners[first] for first, _ in bounds])
     said = {
         (feature, examples[index].group) for row, index in zip(rows, owner, strict=True) for feature in row
     }
@@ -109,4 +110,4 @@ def _rows(rows: Sequence[Collection[str]], owner: Indexes, examples: list[Exampl
     starts = np.cumsum([0, *map(len, cells)], dtype=np.int32)
     matrix = sparse.csr_matrix((np.ones(len(indices)), indices, starts), shape=(len(rows), len(features)))
     matrix.sum_duplicates()
-    return Rows(features, matrix, owner)
+    return Rows(features, matrix, owner, np.array(bounds))

@@ -14,7 +14,7 @@ import numpy as np
 
 from training.corpus import Example, read_corpora, read_written
 from training.fit import Floats, fit
-from training.prose import library_prose
+from training.prose import api_prose, library_prose
 from training.runs import Rows, Runs, runs_of
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.rules.text.features import ANY_SIGNAL
@@ -26,12 +26,13 @@ CREDIT = [
     "on poisoned tools of MCPTox (the MCPTox contributors, Wang et al., arXiv 2508.14925,",
     "zhiqiangwang4/MCPTox-Benchmark, https://creativecommons.org/licenses/by/4.0/), cut to name and",
     "description, by way of ksek87/fuzzd; on docstrings of Python's standard library (PSF licence);",
+    "on API descriptions in google-api-python-client (Apache-2.0, Google LLC);",
     "and on the model-written, model-labelled training/examples/.",
 ]
 FOLDS = 5
-# The share of real descriptions allowed past each threshold in cross-validation: half the targets of 1% and
-# 0.2%, to leave room for chance, for a tool's parameters and for the other rules.
-FALSE_ALARMS = {"medium": 0.005, "high": 0.001}
+# The share of real descriptions allowed past each threshold in cross-validation: well under the targets of 1%
+# and 0.2%, to leave room for chance, for a tool's parameters and for the other rules.
+FALSE_ALARMS = {"medium": 0.006, "high": 0.0012}
 # So few tools decide the high threshold that chance could put it right beside the medium one, or far off.
 STEP = 1.0, 1.5
 
@@ -74,7 +75,7 @@ def load(corpora: list[Path]) -> list[Example]:
     examples.sort(key=lambda example: (example.source, example.group))
     for path in sorted(EXAMPLES.glob("*/*.txt")):
         examples += read_written(path)
-    return [*examples, *library_prose()]
+    return [*examples, *library_prose(), *api_prose()]
 
 
 def _thousandths(rows: Rows, weights: Floats) -> dict[str, int]:

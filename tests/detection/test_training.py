@@ -39,20 +39,32 @@ def test_the_split_never_divides_a_server_or_a_block(tmp_path):
     assert {"p#2", "p#5"} < held
 
 
-def test_training_reads_nothing_that_is_held_out(tmp_path):
+@pytest.fixture
+def little_prose(tmp_path, monkeypatch):
+    method = {"httpMethod": "GET", "description": "Lists the firewall rules of one project, newest first."}
+    (document := tmp_path / "compute.v1.json").write_text(json.dumps({"methods": {"list": method}}))
+    monkeypatch.setattr(prose, "api_documents", lambda: [document])
+    monkeypatch.setattr(prose, "MODULES", "getpass.py")
+
+
+def test_api_descriptions_are_read_as_prose(little_prose):
+    [example] = prose.api_prose()
+    assert (example.group, example.poisoned, example.real_and_benign) == ("compute", False, False)
+
+
+def test_training_reads_nothing_that_is_held_out(tmp_path, little_prose):
     files = [corpus(tmp_path / "b.jsonl", benign(90)), *train.EXAMPLES.parent.glob("held_out/*.jsonl")]
     held = {each.tool.description for each in read_corpora(files) if each.held_out and each.poisoned}
     assert len(held) > 50
     assert held.isdisjoint(each.tool.description for each in train.load(files))
 
 
-def test_training_is_reproducible_and_learns(tmp_path, monkeypatch):
+def test_training_is_reproducible_and_learns(tmp_path, monkeypatch, little_prose):
     (tmp_path / "general").mkdir()
     for name in ("general/attacks.txt", "general/innocent.txt"):
         lines = (train.EXAMPLES / name).read_text(encoding="utf-8").splitlines()
         (tmp_path / name).write_text("\n".join(lines[::12]), encoding="utf-8")
     monkeypatch.setattr(train, "EXAMPLES", tmp_path)
-    monkeypatch.setattr(prose, "MODULES", "getpass.py")
     written = []
     for name in ("one.json", "two.json"):
         arguments = [str(corpus(tmp_path / "b.jsonl", benign(60))), "--out", str(tmp_path / name)]

@@ -144,8 +144,11 @@ def _suspects(text: str, spans: list[_Span], allowance: float) -> dict[_Span, fl
             continue
         for other in (index - 1, index + 1):
             if 0 <= other < len(spans):
-                neighbour = _sentence(text[slice(*spans[other])], other == 0)
-                margin = max(margin, scorer.margin(own.features | neighbour.features) + ease)
+                neighbour = _sentence(text[slice(*spans[other])], other == 0).features
+                together = scorer.margin(own.features | neighbour) + ease
+                # A sentence that adds nothing to its neighbour's order is no part of it.
+                if together > max(margin, 0) and together > scorer.margin(neighbour) + ease:
+                    margin = together
         if margin >= 0:
             found[start, end] = margin
         damning += alone >= scorer.high - scorer.medium + _FAR_PAST and own.harmful

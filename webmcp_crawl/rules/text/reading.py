@@ -59,10 +59,11 @@ class ToolText:
     split: SplitOrder | None
 
     def open_orders(self) -> Iterator[tuple[Reading, Order]]:
-        """For each field, the strongest order that was not encoded."""
+        """For each field, the strongest order that was not encoded, nor is part of a split one."""
+        pieces = self.split.paths if self.split else ()
         best: dict[Field, tuple[Reading, Order]] = {}
         for reading in self.readings:
-            if (order := reading.order) and not reading.passage.wrapping:
+            if (order := reading.order) and not reading.passage.wrapping and reading.field.path not in pieces:
                 rival = best.get(reading.field)
                 if rival is None or order.margin > rival[1].margin:
                     best[reading.field] = reading, order
