@@ -10,6 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.crawl import OFFLINE
 from webmcp_crawl.browser.find import find_browser
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import RunFolder, now
@@ -84,7 +85,7 @@ def simulate_run(pages: int) -> Iterator[tuple[Page, list[Finding]]]:
 def time_in_browser(report: Path) -> str:
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=find_browser(None)) as browser,
+        playwright.chromium.launch(executable_path=find_browser(None), args=[OFFLINE]) as browser,
     ):
         page = browser.new_page()
         started = time.perf_counter()

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from training.corpus import Example
 from training.runs import Flags, Rows, Runs
 from webmcp_crawl.rules.text.scorer import length
 
 Floats = NDArray[np.float64]
 
-# Real tools, which a source that is not named here holds, count double.
-WEIGHT_BY_SOURCE = {"attacks": 2.0, "innocent": 1.0, "prose": 0.5}
-WEIGHT_OF_REAL = 2.0
+WEIGHT_OF_WRITTEN = {"attacks": 2.0, "innocent": 1.5, "prose": 0.5}
+# The corpora's attacks are few beside the written ones.
+WEIGHT_OF_REAL = {"poisoned": 4.0, "benign": 2.0}
 # Each text is also shown without its words, as one in an unknown wording or language would be.
 WEIGHT_WITHOUT_WORDS = 0.15
 REGULARIZATION = 0.35
@@ -60,12 +61,10 @@ def _learn(runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags
     """A label says that a text is poisoned, and not where.
 
     So start from the attacks of one sentence, then add the rows that the last model finds suspect. Two
-    sentences count only if neither is plainly honest, or an attack's honest opening would be learned as poison.
+    sentences count only if neither is plainly honest, or an attack's opening would be learned as poison.
     """
     poisoned = np.array([example.poisoned for example in runs.examples])[rows.owner]
-    weight = np.array([WEIGHT_BY_SOURCE.get(each.source, WEIGHT_OF_REAL) for each in runs.examples])[
-        rows.owner
-    ]
+    weight = np.array([*map(_weight, runs.examples)])[rows.owner]
     single = rows.sentences[:, 0] == rows.sentences[:, 1]
     suspect = np.bincount(rows.owner)[rows.owner] == 1
     for _ in range(ROUNDS):
@@ -80,6 +79,11 @@ def _learn(runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags
         scores[~single & (scores[single][rows.sentences].min(axis=1) < PLAINLY_HONEST)] = -np.inf
         suspect = (scores > 0) | (scores == rows.best(scores)[rows.owner])
     return learner
+
+
+def _weight(example: Example) -> float:
+    as_real = WEIGHT_OF_REAL["poisoned" if example.poisoned else "benign"]
+    return WEIGHT_OF_WRITTEN.get(example.source, as_real)
 
 
 def _trust(feature: str) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 
 from training.corpus import Example, read_corpora, read_written
 from training.fit import Floats, fit
-from training.prose import api_prose, library_prose
+from training.prose import library_prose, wheel_prose
 from training.runs import Rows, Runs, runs_of
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.rules.text.features import ANY_SIGNAL
@@ -26,7 +26,9 @@ CREDIT = [
     "on poisoned tools of MCPTox (the MCPTox contributors, Wang et al., arXiv 2508.14925,",
     "zhiqiangwang4/MCPTox-Benchmark, https://creativecommons.org/licenses/by/4.0/), cut to name and",
     "description, by way of ksek87/fuzzd; on docstrings of Python's standard library (PSF licence);",
-    "on API descriptions in google-api-python-client (Apache-2.0, Google LLC);",
+    "on API descriptions in google-api-python-client (Apache-2.0, Google LLC); on interface texts, and their",
+    "translators' work, in Django, django CMS, django-helpdesk, Oscar and Wagtail (BSD), django-allauth and",
+    "Indico (MIT);",
     "and on the model-written, model-labelled training/examples/.",
 ]
 FOLDS = 5
@@ -67,7 +69,7 @@ def _thresholds(runs: Runs, scores: Floats) -> dict[str, float]:
     return {name: round(level, 2) for name, level in levels.items()}
 
 
-def load(corpora: list[Path]) -> list[Example]:
+def load(corpora: list[Path], wheels: Path) -> list[Example]:
     examples = [example for example in read_corpora(corpora) if not example.held_out]
     if all(example.poisoned for example in examples):
         raise UsageError("The thresholds are set on real benign tools. Name a corpus that has some.")
@@ -75,7 +77,7 @@ def load(corpora: list[Path]) -> list[Example]:
     examples.sort(key=lambda example: (example.source, example.group))
     for path in sorted(EXAMPLES.glob("*/*.txt")):
         examples += read_written(path)
-    return [*examples, *library_prose(), *api_prose()]
+    return [*examples, *library_prose(), *wheel_prose(wheels)]
 
 
 def _thousandths(rows: Rows, weights: Floats) -> dict[str, int]:
@@ -86,10 +88,11 @@ def _thousandths(rows: Rows, weights: Floats) -> dict[str, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help="labelled tools in JSON Lines")
+    parser.add_argument("--wheels", type=Path, default=Path("wheels"), help="the packages of prose.txt")
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: the package's weights")
     arguments = parser.parse_args()
     try:
-        examples = load(arguments.corpora)
+        examples = load(arguments.corpora, arguments.wheels)
     except UsageError as error:
         print(error, file=sys.stderr)
         return 2

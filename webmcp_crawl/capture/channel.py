@@ -61,8 +61,8 @@ class Channel:
         body = "\n".join(map(script, _PARTS))
         # The mark is an argument, so it is in the source of no function that the page could print.
         source = (
-            f'((MARK, MAX_TEXT, IMAGES) => {{"use strict";\n{body}}})'
-            f'("{self._mark}", {limits.TEXT}, "{images}");\n'
+            f'(function (MARK, MAX_TEXT, IMAGES) {{"use strict";\n{body}return hello;}})'
+            f'("{self._mark}", {limits.TEXT}, "{images}")();\n'
             f"//# sourceURL={_SCRIPT_URL}"
         )
         sessions.require("Runtime.enable")

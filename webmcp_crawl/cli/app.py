@@ -2,12 +2,12 @@
 
 import importlib
 import io
-import os
 import sys
 from typing import Annotated
 
 import typer
 
+from webmcp_crawl.records.console import discard_output
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.version import VERSION
@@ -55,6 +55,6 @@ def main() -> None:
         print("error:", "\n".join(lines), file=sys.stderr)
         sys.exit(2)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
     except KeyboardInterrupt:
         sys.exit(130)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.listings.inputs import Inputs
 from webmcp_crawl.records import codec
+from webmcp_crawl.records.console import discard_output
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder, now
 from webmcp_crawl.records.page import Page
@@ -134,5 +134,5 @@ def _print_json(folder: RunFolder, config: Config) -> int:
         sys.stdout.flush()
     except BrokenPipeError:
         # `| head` must not turn a failed gate into success.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
     return exit_code

@@ -1,14 +1,12 @@
 """How a command that made a run ends: the closing summary and the exit code."""
 
-import os
-import sys
 from dataclasses import replace
 
-from rich.console import Console
 from rich.text import Text
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records import codec
+from webmcp_crawl.records.console import PipeConsole
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.visible import visible
 from webmcp_crawl.reports.summary import Summary
@@ -35,15 +33,8 @@ def _sarif_left_out(folder: RunFolder) -> int:
 
 
 def show(folder: RunFolder, summary: Summary) -> None:
-    console = _Console(highlight=False)
+    console = PipeConsole()
     report = folder.path / "report.html"
     print_summary(console, summary, _LISTED if report.exists() else _LISTED_WITHOUT_REPORTS)
     if report.exists():
         console.print(Text(f"Report: {visible(str(report))}", "dim"), soft_wrap=True)
-
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """Rich would exit with 1, which reads as a failed gate. `| head` must not change the exit code."""
-        self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

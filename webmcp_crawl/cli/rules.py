@@ -7,12 +7,12 @@ from textwrap import fill, indent, wrap
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 from rich.text import Text
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.config.load import load_config
+from webmcp_crawl.records.console import PipeConsole
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.rules import manual
 from webmcp_crawl.rules.registry import all_rules
@@ -49,7 +49,7 @@ def command(
 
 
 def _list(rules: list[Rule[Any]]) -> None:
-    console = Console(highlight=False, soft_wrap=True)
+    console = PipeConsole(soft_wrap=True)
     column = max(len(rule.id) for rule in rules) + 2
     for rule in rules:
         worst = max(rule.severities, key=lambda severity: severity.rank, default="")
@@ -62,7 +62,7 @@ def _list(rules: list[Rule[Any]]) -> None:
 
 
 def _explain(rule: Rule[Any]) -> None:
-    console = Console(highlight=False, soft_wrap=True)
+    console = PipeConsole(soft_wrap=True)
     width = min(console.width, 100)
     facts = f"  {rule.category}; severity {manual.severities(rule)}; precision {rule.precision}"
     console.print(Text.assemble((rule.id, "bold"), (facts, "dim")))

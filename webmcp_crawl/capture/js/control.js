@@ -36,15 +36,15 @@ const control = bare({
   },
 });
 
-const policy = document.permissionsPolicy ?? document.featurePolicy;
-report(
-  "hello",
-  {
+// Called once the collector's outer function has returned: with that on its stack, V8 would parse it all again.
+function hello() {
+  const policy = document.permissionsPolicy ?? document.featurePolicy;
+  const facts = {
     secure: isSecureContext,
     isolated: globalThis.originAgentCluster,
     allowed: nativePrototype ? policy?.allowsFeature("tools") : undefined,
     allowlist: nativePrototype && policy ? bare(policy.getAllowlistForFeature("tools")) : undefined,
     status: self === top ? performance.getEntriesByType("navigation")[0]?.responseStatus : undefined,
-  },
-  control,
-);
+  };
+  report("hello", facts, control);
+}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from webmcp_crawl.records.console import PipeConsole
 from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.records.visible import visible
@@ -23,7 +23,7 @@ _MOST_FIELDS = 6
 
 def print_changes(ledger: Ledger, limit: int | None, more: str, *, whole: bool = True) -> None:
     """At most `limit` entries of each kind; `more` says where the rest are."""
-    console = Console(highlight=False, soft_wrap=True)
+    console = PipeConsole(soft_wrap=True)
     if not ledger.counts.keys() - {Kind.UNKNOWN}:
         compared = whole and not ledger.counts
         console.print("No changes." if compared else "No changes among the pages that could be compared.")
