@@ -12,6 +12,7 @@ import re
 import sysconfig
 from collections import defaultdict
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -76,10 +77,14 @@ def interface_texts(wheel: ZipFile) -> dict[str, set[str]]:
     found: dict[str, set[str]] = defaultdict(set)
     for name in wheel.namelist():
         if language := _CATALOG.search(name):
-            with wheel.open(name) as file:
-                catalog = vars(gettext.GNUTranslations(file))["_catalog"]
-            for english, translated in catalog.items():
-                if isinstance(english, str) and 35 < len(english) < 400 and "<" not in english:
+            try:
+                catalog = vars(gettext.GNUTranslations(BytesIO(wheel.read(name))))["_catalog"]
+            except ValueError:  # One that nobody has begun to translate may still have a template's header.
+                continue
+            for key, translated in catalog.items():
+                # A plural has a tuple for its key, and a message may have its context in front.
+                english = key.rpartition("\x04")[2] if isinstance(key, str) else ""
+                if 35 < len(english) < 400 and "<" not in english:
                     found["en"].add(english)
                     found[language[1]].update({translated} - {english})
     return found

@@ -2,11 +2,12 @@ import json
 import re
 import struct
 import sys
+import tarfile
 import zipfile
 
 import pytest
 
-from benchmarks import accuracy
+from benchmarks import accuracy, honest_text
 from training import prose, train
 from training.corpus import read_corpora
 from webmcp_crawl.records.errors import UsageError
@@ -61,7 +62,7 @@ def wheels(tmp_path, monkeypatch):
     with zipfile.ZipFile(folder / "shop-1.0-py3-none-any.whl", "w") as wheel:
         api = {"methods": {"list": {"httpMethod": "GET", "description": METHOD}}}
         wheel.writestr("shop/discovery_cache/documents/compute.v1.json", json.dumps(api))
-        wheel.writestr("shop/locale/de_AT/LC_MESSAGES/shop.mo", catalog(MESSAGE, GERMAN))
+        wheel.writestr("shop/locale/de_AT/LC_MESSAGES/shop.mo", catalog(f"checkout\x04{MESSAGE}", GERMAN))
     return folder
 
 
@@ -126,6 +127,22 @@ def test_the_benchmark_counts_by_tool(tmp_path, monkeypatch, capsys):
     shown = " ".join(capsys.readouterr().out.split())
     assert "any rule 3 75.0% (30.1% to 95.4%)" in shown
     assert "missed a: Adds." in shown
+
+
+def test_packages_become_benign_rows(tmp_path, wheels, monkeypatch, capsys):
+    (package := tmp_path / "package").mkdir()
+    (package / "package.json").write_text('{"name": "@shop/mcp"}')
+    (package / "index.js").write_text(
+        r"z.string().describe('The caf\u00e9\'s id'); f({description: 'A tool'})"
+    )
+    with tarfile.open(archive := tmp_path / "shop.tgz", "w:gz") as packed:
+        packed.add(package, "package")
+    monkeypatch.setattr(sys, "argv", ["honest_text", str(archive), *map(str, wheels.iterdir())])
+    assert honest_text.main() == 0
+    (rows := tmp_path / "rows.jsonl").write_text(capsys.readouterr().out)
+    read = read_corpora([rows])
+    texts = [each.tool.input_schema["properties"]["value"]["description"] for each in read]
+    assert (read[0].group, texts) == ("@shop/mcp", ["The café's id", MESSAGE, GERMAN])
 
 
 def test_an_interval_widens_when_alarms_come_from_one_server():
