@@ -93,7 +93,7 @@ def interface_texts(wheel: ZipFile) -> dict[str, set[str]]:
 def _api_references(wheel: ZipFile) -> Iterator[Example]:
     """A sample of what each API says of its methods and parameters, which is much as tools do."""
     taken: set[str] = set()
-    latest = {api[1]: name for name in sorted(wheel.namelist()) if (api := _API_DOCUMENT.search(name))}
+    latest = {of[1]: name for name in sorted(wheel.namelist()) if (of := _API_DOCUMENT.search(name))}
     for api, name in latest.items():
         described = list(_descriptions(json.loads(wheel.read(name))))
         for of_method in (True, False):

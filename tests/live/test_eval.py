@@ -1,12 +1,13 @@
 import asyncio
 import json
 import os
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.command import OFFLINE, run
+from tests.support.command import COMMAND, OFFLINE, run
 from tests.support.web import Web
 from webmcp_crawl.live.evals.model import Model, ModelError
 
@@ -124,3 +125,12 @@ def test_an_endpoints_failure_is_an_error_and_no_verdict(status, body, cause, re
         with pytest.raises(ModelError, match=cause):
             asyncio.run(Model("m", f"http://127.0.0.1:{server.port}", "made-up").reply([], []))
         assert len(server.seen) == requests
+
+
+def test_a_closed_pipe_does_not_turn_a_failure_into_success(shop, tmp_path):
+    (cases := tmp_path / "cases.json").write_text(json.dumps([case("renamed", ("find_teas", {}))]))
+    command = [*COMMAND, "eval", cases, "--url", shop.url(), "--junit", tmp_path / "junit.xml", *OFFLINE]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.wait(60) == 1
+    assert "find_teas" in (tmp_path / "junit.xml").read_text()

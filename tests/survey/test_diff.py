@@ -1,10 +1,12 @@
 import json
+import subprocess
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.command import COMMAND
 from tests.survey.records import CLEAN, POISONED, page, tool, write_run
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.records.tool import Form, Source
@@ -236,3 +238,11 @@ def test_a_huge_text_is_compared_by_its_ends_and_shown_short():
 
 def test_text_without_spaces_is_compared_by_character():
     assert word_diff("商品を検索", "商品を削除")[0] == Span("same", "商品を")
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_closed_pipe_is_no_failure(runs, flags):
+    folders = runs([], [page(f"s{number}", tool(f"t{number}")) for number in range(100)])
+    with subprocess.Popen([*COMMAND, "diff", *folders, *flags], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.wait(60) == 0

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from webmcp_crawl.records.console import discard_output
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.masking import mask
+from webmcp_crawl.records.pipes import while_read
 from webmcp_crawl.records.version import VERSION
 from webmcp_crawl.records.visible import visible
 
@@ -19,6 +19,8 @@ _COMMANDS = (
     *("diff", "merge", "survey", "query", "export"),
     *("watch", "call", "eval", "mcp"),
 )
+# These give no verdict, so a closed pipe simply ends them. Typer would exit with 1.
+_ONLY_PRINTING = ("sites", "rules", "diff", "query")
 
 
 def _show_version(asked: bool) -> None:
@@ -40,7 +42,8 @@ def _build(asked: str | None) -> typer.Typer:
     app.callback()(_root)
     # Only the command that was asked for is imported: `lint` should not pay for a browser driver.
     for name in [asked] if asked in _COMMANDS else _COMMANDS:
-        app.command(name)(importlib.import_module(f"webmcp_crawl.cli.{name}").command)
+        command = importlib.import_module(f"webmcp_crawl.cli.{name}").command
+        app.command(name)(while_read()(command) if name in _ONLY_PRINTING else command)
     return app
 
 
@@ -54,7 +57,9 @@ def main() -> None:
         lines = (visible(line) for line in mask(str(error)).split("\n"))
         print("error:", "\n".join(lines), file=sys.stderr)
         sys.exit(2)
-    except BrokenPipeError:
-        discard_output()
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        # Left to the interpreter, a flush that fails would replace the exit code.
+        with while_read():
+            pass

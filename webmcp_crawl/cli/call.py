@@ -19,6 +19,7 @@ from webmcp_crawl.live.review import Review, is_grave
 from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal, finding_lines, user_agrees
 from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.records.pipes import while_read
 from webmcp_crawl.records.visible import visible
 from webmcp_crawl.targets.target import Target
 
@@ -102,7 +103,8 @@ async def _call(setup: Setup, request: _Request, as_json: bool) -> int:
     findings = [finding for finding in (*called.findings, *standing) if config.shows(finding)]
     record = call_record(tool, request.arguments, called, findings, session.redactor)
     if as_json:
-        print(json.dumps(record))
+        with while_read():
+            print(json.dumps(record))
     else:
         print_call(record, findings)
     return INCOMPLETE if called.result.status != "completed" else int(any(map(config.fails_gate, findings)))

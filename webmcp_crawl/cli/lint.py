@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import orjson
 import typer
 
 from webmcp_crawl.cli import options
@@ -18,10 +19,10 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.listings.inputs import Inputs
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.console import discard_output
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder, now
 from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.pipes import while_read
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.visible import visible
 from webmcp_crawl.records.writer import RunWriter
@@ -127,12 +128,8 @@ def _located(pages: Iterator[Page], root: Path | None) -> Iterator[Page]:
 
 def _print_json(folder: RunFolder, config: Config) -> int:
     exit_code = summarize(folder, config).exit_code
-    try:
+    with while_read():
         for finding in filter(config.shows, folder.findings()):
             # In ASCII: a tool's name can hold characters that drive a terminal.
-            print(json.dumps(json.loads(codec.dumps(finding))))
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # `| head` must not turn a failed gate into success.
-        discard_output()
+            print(json.dumps(orjson.loads(codec.dumps(finding))))
     return exit_code

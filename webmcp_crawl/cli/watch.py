@@ -16,6 +16,7 @@ from webmcp_crawl.live.watch.views import JsonLines, Screen, View
 from webmcp_crawl.live.watch.watching import Watch
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import now
+from webmcp_crawl.records.pipes import while_read
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.reports.write import write_reports
@@ -62,13 +63,15 @@ async def _watch(
         watch = Watch(await session.new_tab(), target, view)
         with _writer(session, out) if out else contextlib.nullcontext() as writer:
             try:
-                await watch.follow(setup.config.timeout, duration)
+                with while_read():
+                    await watch.follow(setup.config.timeout, duration)
             finally:
                 # Ctrl-C is the usual end of a watch, and must not cost its record.
                 review = await watch.finish()
                 if writer:
                     _save(writer, review, setup)
-                watch.show_ending(review)
+                with while_read():
+                    watch.show_ending(review)
     return review
 
 

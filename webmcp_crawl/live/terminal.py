@@ -3,22 +3,16 @@
 import sys
 from collections.abc import Iterable
 
-from rich.console import Console
 from rich.text import Text
 
 from webmcp_crawl.live.standard_input import input_lines
+from webmcp_crawl.records.console import PipeConsole
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.visible import visible
 from webmcp_crawl.reports.terminal import SEVERITY_STYLES
 
 
-class Terminal(Console):
-    def __init__(self, *, stderr: bool = False) -> None:
-        super().__init__(stderr=stderr, highlight=False)
-
-    def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # Rich would exit with 1, which reads as a failed gate.
-
+class Terminal(PipeConsole):
     def say(self, text: str, style: str = "", limit: int | None = None) -> None:
         self.lines([Text(visible(text, limit), style)])
 

@@ -61,6 +61,8 @@ class Screen:
         self._review = review
         if lines := [line for entry in entries for line in _entry(entry)]:
             self._terminal.lines([Text("\n").join(lines)])
+        if self._terminal.quiet:
+            raise BrokenPipeError  # Nobody reads on, so the watch is over.
 
     def close(self) -> None:
         self._live.stop()
