@@ -16,7 +16,7 @@ from webmcp_crawl.records.tool import Source
 
 _PREFIX = "webmcp-crawl:"
 _SCRIPT_URL = "webmcp-crawl://collector"
-_PARTS = ("channel", "activity", "images", "native", "shims", "install", "control")
+_PARTS = ("channel", "read_ahead", "activity", "images", "native", "shims", "install", "control")
 _STACK_FRAMES = 16
 # What the collector does about images: nothing; load the lazy ones that code waits for; or that, and hold
 # back those that no code waits for.

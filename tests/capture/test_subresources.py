@@ -1,4 +1,6 @@
-"""Images out of view are not fetched, unless the page's code takes an interest in them."""
+"""What a crawl fetches: no image that nothing waits for, and blocking scripts all at once."""
+
+import threading
 
 import pytest
 
@@ -16,7 +18,19 @@ def web():
         svg = '<svg xmlns="http://www.w3.org/2000/svg" width="37" height="5"/>'
         handler.answer(svg, headers={"Content-Type": "image/svg+xml"})
 
+    last_asked = threading.Event()
+
+    def script(handler):
+        """The first script comes only once the last has been asked for, which takes reading ahead."""
+        if "last" in handler.path:
+            last_asked.set()
+        elif "first" in handler.path and not last_asked.wait(3):
+            return handler.answer("", 404)
+        name = handler.path.partition("?")[2].replace("&", "_")
+        return handler.answer(f"ran.push('{name}')", headers={"Content-Type": "text/javascript"})
+
     with Web() as web:
+        web.route("/part.js", script)
         web.route("/far.svg", image)
         yield web
 
@@ -24,6 +38,7 @@ def web():
 @pytest.fixture(scope="module")
 def run(web, tmp_path_factory):
     urls = [web.url(f"capture/images/?{way}", way) for way in reversed(WAYS)]
+    urls.append(web.url("capture/blocking/", "blocking"))
     return Scanned(tmp_path_factory.mktemp("run"), urls, "--timeout", "8")
 
 
@@ -57,3 +72,12 @@ def test_a_look_too_late_for_a_second_load_makes_the_page_partial(run):
     assert (page["status"], page["cause"]) == ("partial", "timeout")
     assert "an image that had been held back" in page["reason"]
     assert set(tools(page)) == {"early"}
+
+
+def test_blocking_scripts_are_fetched_together_and_once(web, run):
+    assert list(tools(run.ok("blocking/"))) == ["first-a_b-last-links0"]
+    asked = [
+        seen.path for seen in web.seen if seen.host == "blocking.localhost" and "favicon" not in seen.path
+    ]
+    parts = [f"/part.js?{name}" for name in ("a&b", "first", "last")]
+    assert sorted(asked) == ["/capture/blocking/", *parts, "/robots.txt"]
