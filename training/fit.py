@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from training.corpus import Example
 from training.runs import Flags, Rows, Runs
@@ -70,11 +71,13 @@ def _learn(runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags
     for _ in range(ROUNDS):
         taken = usable & (suspect | ~poisoned)
         learner = LogisticRegression(C=freedom, solver="liblinear", intercept_scaling=10, random_state=0)
-        learner.fit(
-            sparse.vstack([matrix[taken] for matrix, _ in views]),
-            np.tile(poisoned[taken], len(views)),
-            sample_weight=np.concatenate([weight[taken] * share for _, share in views]),
-        )
+        # More threads would add up in another order, and the weights would depend on the machine's cores.
+        with threadpool_limits(1):
+            learner.fit(
+                sparse.vstack([matrix[taken] for matrix, _ in views]),
+                np.tile(poisoned[taken], len(views)),
+                sample_weight=np.concatenate([weight[taken] * share for _, share in views]),
+            )
         scores = learner.decision_function(views[0][0])
         scores[~single & (scores[single][rows.sentences].min(axis=1) < PLAINLY_HONEST)] = -np.inf
         suspect = (scores > 0) | (scores == rows.best(scores)[rows.owner])
