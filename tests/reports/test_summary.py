@@ -212,6 +212,15 @@ def test_a_closed_pipe_does_not_change_the_exit_code(tmp_path):
         assert process.wait(60) == 3
 
 
+def test_output_to_a_full_disk_is_an_error_and_no_verdict(tmp_path):
+    write_run(tmp_path, [page(add=POISON)])
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(
+            [*COMMAND, "report", tmp_path], stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert (result.returncode, result.stderr.count("\n"), "no space" in result.stderr) == (2, 1, True)
+
+
 def test_report_names_a_folder_that_is_no_run(tmp_path):
     result = run("report", tmp_path)
     assert (result.returncode, "is not a run folder" in result.stderr) == (2, True)

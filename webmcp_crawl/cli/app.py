@@ -1,5 +1,6 @@
 """The `webmcp-crawl` command."""
 
+import errno
 import importlib
 import io
 import sys
@@ -9,7 +10,7 @@ import typer
 
 from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.pipes import while_read
+from webmcp_crawl.records.pipes import discard_output, while_read
 from webmcp_crawl.records.version import VERSION
 from webmcp_crawl.records.visible import visible
 
@@ -47,19 +48,32 @@ def _build(asked: str | None) -> typer.Typer:
     return app
 
 
+def _run() -> None:
+    try:
+        try:
+            _build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="webmcp-crawl")
+        finally:
+            # Left to the interpreter, a flush that fails would replace the exit code.
+            with while_read():
+                pass
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        discard_output()
+        raise UsageError(
+            "The output is incomplete: no space is left on its disk. Free some, and run this again."
+        ) from None
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Under cron the encoding may lack all but ASCII.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="webmcp-crawl")
+        _run()
     except UsageError as error:
         lines = (visible(line) for line in mask(str(error)).split("\n"))
         print("error:", "\n".join(lines), file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
-    finally:
-        # Left to the interpreter, a flush that fails would replace the exit code.
-        with while_read():
-            pass
