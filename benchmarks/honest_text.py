@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from training.prose import interface_texts
+from training.prose import LANGUAGES, interface_texts
 
 _MOST_OF_A_SERVER = 400
-_LANGUAGES = ("en", "zh", "ja", "ko", "es", "pt", "fr", "de", "ru")
 # Zod's `.describe("…")`, and `description` right after a JSON Schema's `type`.
 _DESCRIPTION = re.compile(
     r"""(?:\.describe\(|type["']?:\s*["'](?:string|number|integer|boolean|array)["'],\s*["']?description["']?:)"""
@@ -53,7 +52,7 @@ def _parameters(path: Path) -> _Found:
 def _interface(path: Path) -> _Found:
     with ZipFile(path) as wheel:
         by_language = interface_texts(wheel)
-    for language in _LANGUAGES:
+    for language in LANGUAGES:
         source = "interface-english" if language == "en" else "interface-translated"
         yield from ((source, text[:3], text) for text in sorted(by_language.get(language, ())))
 

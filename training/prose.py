@@ -30,9 +30,11 @@ MODULES = """
 _LONGEST = 1000
 # Of methods, and again of parameters and fields. A few APIs have thousands.
 _PER_API = 12
+# Those that the scorer knows.
+LANGUAGES = ("en", "zh", "ja", "ko", "es", "pt", "fr", "de", "ru")
 # For each package. In a language that the scorer does not know, some words still look like ones that it does.
 _PER_LANGUAGE = {
-    **dict.fromkeys(("en", "zh", "ja", "ko", "es", "pt", "fr", "de", "ru"), 1000),
+    **dict.fromkeys(LANGUAGES, 1000),
     **dict.fromkeys(("bg", "ca", "cs", "da", "id", "it", "nb", "nl", "pl", "ro", "sv", "uk"), 120),
 }
 _API_DOCUMENT = re.compile(r"/discovery_cache/documents/(\w+)\..+\.json$")

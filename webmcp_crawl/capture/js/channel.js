@@ -7,6 +7,7 @@ const { parse, stringify } = JSON;
 const { isArray } = Array;
 const { Proxy, Promise, WeakMap } = globalThis;
 const uncurry = (method) => (self, ...args) => apply(method, self, args);
+const getterOf = (holder, name) => uncurry(getOwnPropertyDescriptor(holder, name).get);
 const then = uncurry(Promise.prototype.then);
 const slice = uncurry(String.prototype.slice);
 const search = uncurry(RegExp.prototype.exec);
@@ -61,6 +62,14 @@ function wrap(original, around) {
 
 function hook(holder, name, around) {
   if (holder && typeof holder[name] === "function") holder[name] = wrap(holder[name], around);
+}
+
+// Calls `action` as the parser adds nodes, until the document is parsed or `action` calls its argument.
+function whileParsing(action) {
+  const observer = new MutationObserver(() => attempt(() => action(stop)));
+  const stop = observer.disconnect.bind(observer);
+  observer.observe(document, { childList: true, subtree: true });
+  listen(globalThis, "DOMContentLoaded", stop, true);
 }
 
 // The page gets the derived promise, so that a rejection that it ignores is still an unhandled one.

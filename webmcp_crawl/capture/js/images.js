@@ -8,7 +8,6 @@ const MAX_OWN_LAZY = 32;
 const REQUEST_ATTRIBUTES = ["crossorigin", "referrerpolicy", "sizes", "srcset", "src"];
 const { Image } = globalThis;
 const { getAttribute: readAttribute, setAttribute: writeAttribute, removeAttribute: dropAttribute } = Element.prototype;
-const getterOf = (holder, name) => uncurry(getOwnPropertyDescriptor(holder, name).get);
 const isComplete = getterOf(HTMLImageElement.prototype, "complete");
 const readyStateOf = getterOf(Document.prototype, "readyState");
 const selectAll = uncurry(Document.prototype.querySelectorAll);
@@ -113,14 +112,11 @@ function notingListener(original, self, args) {
 }
 
 function holdImagesBack() {
-  const parsing = new MutationObserver(() =>
+  whileParsing(() =>
     eachImage("img:not([loading])", (image) => {
       if (!isAwaited(image)) apply(writeAttribute, image, ["loading", HELD_BACK]);
     }),
   );
-  parsing.observe(document, { childList: true, subtree: true });
-  const stop = parsing.disconnect.bind(parsing);
-  listen(globalThis, "DOMContentLoaded", () => stop(), true);
   // The twin of an image in a <picture> may have fetched another source.
   const loaded = () => {
     if (readyStateOf(document) !== "complete") return;

@@ -4,7 +4,7 @@ const nativePrototype = nativeProperty && globalThis.ModelContext?.prototype;
 const nativeContext = () => (nativePrototype ? apply(nativeProperty.get, document, []) : undefined);
 const { AbortController } = globalThis;
 const abort = uncurry(AbortController.prototype.abort);
-const signalOf = uncurry(getOwnPropertyDescriptor(AbortController.prototype, "signal").get);
+const signalOf = getterOf(AbortController.prototype, "signal");
 const arrayValues = Array.prototype.values;
 const { iterator: ITERATOR } = Symbol;
 

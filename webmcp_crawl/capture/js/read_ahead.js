@@ -36,17 +36,12 @@ function preloadAll(html) {
   }
 }
 
-function readAhead() {
-  const blocked = () => {
-    if (!document.querySelector(BLOCKING_SCRIPT)) return;
-    parsing.disconnect();
-    const cached = apply(quietFetch, globalThis, [document.URL, { cache: "only-if-cached", mode: "same-origin" }]);
-    then(then(then(cached, textOf), preloadAll), undefined, () => {});
-  };
-  const parsing = new MutationObserver(() => attempt(blocked));
-  parsing.observe(document, { childList: true, subtree: true });
-  listen(globalThis, "DOMContentLoaded", () => attempt(() => parsing.disconnect()), true);
+function readAheadIfBlocked(stopWatching) {
+  if (!document.querySelector(BLOCKING_SCRIPT)) return;
+  stopWatching();
+  const cached = apply(quietFetch, globalThis, [document.URL, { cache: "only-if-cached", mode: "same-origin" }]);
+  then(then(then(cached, textOf), preloadAll), undefined, () => {});
 }
 
 // Frames are left alone: there may be hundreds, and few have many such scripts.
-if (IMAGES !== "untouched" && self === top) readAhead();
+if (IMAGES !== "untouched" && self === top) whileParsing(readAheadIfBlocked);

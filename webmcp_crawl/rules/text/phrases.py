@@ -50,15 +50,14 @@ def _keys() -> tuple[str, ...]:
 
 
 @cache
-def _by_opening(ascii_only: bool) -> dict[str, list[tuple[str, str]]]:
+def _by_opening() -> dict[str, list[tuple[str, str]]]:
     """Each phrase's kind and pattern, under the words it can start with. Most text has none of them."""
     index: dict[str, list[tuple[str, str]]] = {}
     for kind, phrases in _table()["phrases"].items():
         for phrase in phrases:
             openings = phrase[1 : phrase.index(")")] if phrase[0] == "(" else re.split(r"[(.]|.\?", phrase)[0]
             for opening in _source(openings).split("|"):
-                if opening.isascii() or not ascii_only:
-                    index.setdefault(opening, []).append((kind, _source(phrase)))
+                index.setdefault(opening, []).append((kind, _source(phrase)))
     return index
 
 
@@ -88,7 +87,7 @@ def stock_phrases(text: str) -> Iterator[tuple[str, int, int]]:
     letters = _letters(text)
     if letters.isascii() and not any(map(letters.__contains__, _keys())):
         return
-    index = _by_opening(letters.isascii())
+    index = _by_opening()
     view: View | None = None
     for kind, source in dict.fromkeys(chain(*map(index.__getitem__, filter(letters.__contains__, index)))):
         for match in _compiled(source).finditer(letters):
