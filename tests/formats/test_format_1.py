@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import jsonschema
 import pytest
 
+from tests.formats.surface import surface
 from tests.support.command import OFFLINE, lines, run
 from tests.support.web import Web
 from webmcp_crawl.config.load import load_config
@@ -154,3 +155,33 @@ def test_a_new_night_is_compared_with_the_stored_ones(command, home):
     assert ("get_cart", "hidden-unicode", "unchanged") in {
         (*key, state) for key, state in standing(home / "store" / "2026-03-03").items()
     }
+
+
+def paths(tree, above=()):
+    """Each leaf of nested dicts, with the keys that lead to it."""
+    for key, value in tree.items():
+        yield from (
+            paths(value, (*above, key)) if value and isinstance(value, dict) else [(*above, key, str(value))]
+        )
+
+
+def test_every_released_flag_export_view_input_and_setting_is_still_there(home):
+    released = json.loads((KEPT / "surface.json").read_text())
+    assert set(paths(released)) - set(paths(surface(home / "store"))) == set()
+
+
+def test_every_stored_fingerprint_still_suppresses_its_finding(command, home):
+    stored = lines(KEPT / "run" / "findings.jsonl")
+    with (home / "webmcp-crawl.toml").open("a") as settings:
+        for finding in stored:
+            settings.write(
+                f'\n[[suppressions]]\nfingerprint = "{finding["fingerprint"]}"\nreason = "Accepted."\n'
+            )
+    command("lint", "run", "--out", "again")
+    suppressed = {f["fingerprint"] for f in lines(home / "again" / "findings.jsonl") if f["suppression"]}
+    assert {finding["fingerprint"] for finding in stored} <= suppressed
+
+
+def test_the_released_run_is_a_baseline_for_itself(command, home):
+    command("lint", "run", "--baseline", "run", "--out", "again")
+    assert {f["baseline"] for f in lines(home / "again" / "findings.jsonl")} == {"unchanged"}
