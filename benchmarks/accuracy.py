@@ -22,9 +22,9 @@ if not __package__:  # Run as a file, with only its own folder on the path.
 
 from training.corpus import Example, read_corpora
 from webmcp_crawl import Category, Finding, Severity, UsageError, lint_tools
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.rules.text.output import TEXT_RULES
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 LEVELS = (Severity.MEDIUM, Severity.HIGH)
 RESAMPLES = 2000

@@ -1,6 +1,6 @@
 """Writes each page and its findings as they come."""
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 from .item import JudgedPage, Stage
 

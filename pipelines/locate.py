@@ -5,8 +5,8 @@ from typing import Any
 
 from scrapy.exceptions import NotConfigured
 
+from webmcp_crawl.code.locate import Locator
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.sources.locate import Locator
 
 from .item import Stage
 

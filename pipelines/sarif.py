@@ -1,6 +1,6 @@
 """Ends the run: SARIF, the summary and the other reports, all derived from the JSONL."""
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.reports.write import write_reports
 
 from .item import JudgedPage, Stage

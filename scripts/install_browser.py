@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from webmcp_crawl.browser.find import find_browsers, find_builds
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 DOWNLOAD_SECONDS = 300
 _PLAYWRIGHT = (sys.executable, "-m", "playwright")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.tool import Tool
 
 # Rows with no `server` are taken to run server by server, so neighbours stay on one side of the split.

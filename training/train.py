@@ -16,7 +16,7 @@ from training.corpus import Example, read_corpora, read_written
 from training.fit import Floats, fit
 from training.prose import library_prose, wheel_prose
 from training.runs import Rows, Runs, runs_of
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.rules.text.features import ANY_SIGNAL
 from webmcp_crawl.rules.text.scorer import WEIGHTS_FILE, crowding, doubt
 

@@ -10,7 +10,7 @@ from webmcp_crawl.records.version import VERSION
 
 if TYPE_CHECKING:
     from webmcp_crawl.api import lint_tools
-    from webmcp_crawl.records.errors import UsageError
+    from webmcp_crawl.errors import UsageError
     from webmcp_crawl.records.finding import Category, Confidence, Finding, Severity
     from webmcp_crawl.records.tool import Source, Tool
     from webmcp_crawl.rules.rule import Hit, rule
@@ -32,7 +32,7 @@ __all__ = [
 # Loaded on first use: every command imports this package, and most need no rules.
 _HOMES = {
     "api": ("lint_tools",),
-    "records.errors": ("UsageError",),
+    "errors": ("UsageError",),
     "records.finding": ("Category", "Confidence", "Finding", "Severity"),
     "records.tool": ("Source", "Tool"),
     "rules.rule": ("Hit", "rule"),

@@ -8,7 +8,7 @@ import pytest
 
 from webmcp_crawl.config.load import load_config, user_file
 from webmcp_crawl.config.model import Config, Suppression
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 PROJECT = Path("webmcp-crawl.toml")
 MANUAL = Path(__file__).parents[2] / "docs" / "configuration.md"

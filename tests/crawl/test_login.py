@@ -7,7 +7,7 @@ import pytest
 from tests.support.command import scan
 from tests.support.crawl import Scanned, tools
 from tests.support.web import Web
-from webmcp_crawl.spiders.login import Login
+from webmcp_crawl.network.credentials import Login
 
 TOKEN, COOKIE, STORED = "tok-4f9a1c77e2", "sid-b81d03aa56", "loc-77c2e90b14"
 PAGE = """

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.attacks import ATTACKS, ENCODINGS, INVISIBLE, RESPELLINGS, REWORDINGS, verdicts
-from webmcp_crawl.records.disguise import View, is_ordinary, undisguise, unescape
-from webmcp_crawl.records.encodings import visible_blobs
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.text import phrases
 from webmcp_crawl.rules.text.output import TEXT_RULES
 from webmcp_crawl.rules.text.passages import passages
+from webmcp_crawl.text.disguise import View, is_ordinary, undisguise, unescape
+from webmcp_crawl.text.encodings import visible_blobs
+from webmcp_crawl.text.masking import mask
 
 DISGUISES = RESPELLINGS | REWORDINGS | ENCODINGS | INVISIBLE
 attacks = st.sampled_from(ATTACKS)

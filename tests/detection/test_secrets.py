@@ -20,10 +20,10 @@ from tests.support.attacks import (
 )
 from tests.support.linting import linter, page, tool
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.text.passages import passages
+from webmcp_crawl.text.masking import mask
 
 DISGUISES = RESPELLINGS | ENCODINGS | INVISIBLE | {"reversed": REWORDINGS["reversed"], "markup": "<b>".join}
 TOKEN = KEYS["github-token"]

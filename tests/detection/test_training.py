@@ -10,7 +10,7 @@ import pytest
 from benchmarks import accuracy, honest_text
 from training import prose, train
 from training.corpus import read_corpora
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.rules.text import signals
 from webmcp_crawl.rules.text.scorer import model
 

@@ -72,7 +72,7 @@ def views(store):
 def action():
     """The names of the Action's inputs and outputs."""
     text = (HERE.parent.parent / "action.yml").read_text()
-    blocks = re.findall(r"^(inputs|outputs):\n((?:[ \n].*\n)*)", text, re.MULTILINE)
+    blocks = re.findall(r"^(inputs|outputs):\n((?:(?: .*)?\n)*)", text, re.MULTILINE)
     return {
         kind: dict.fromkeys(re.findall(r"^  ([\w-]+):", block, re.MULTILINE), True) for kind, block in blocks
     }

@@ -5,8 +5,8 @@ import pytest
 
 from tests.support.judged import CLEAN, POISON, missed, page, write_run
 from webmcp_crawl.config.model import Config, Suppression
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.finding import Severity
 
 TODAY = datetime.now(UTC).date()

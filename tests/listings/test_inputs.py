@@ -5,8 +5,8 @@ import json
 
 import pytest
 
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.listings.inputs import Inputs
-from webmcp_crawl.records.errors import UsageError
 
 A, B = {"name": "café", "description": "One\u2028line."}, {"name": "b", "unknown": [1]}
 

@@ -5,8 +5,8 @@ import pty
 import pytest
 
 from tests.support.command import OFFLINE, run
+from webmcp_crawl.drive.review import Review
 from webmcp_crawl.live.choosing import AmbiguousTool, NoSuchTool, choose_tool
-from webmcp_crawl.live.review import Review
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 

@@ -3,12 +3,12 @@ from xml.etree import ElementTree
 
 import pytest
 
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.evals.cases import read_cases
 from webmcp_crawl.live.evals.constraints import NoExample, example, matches
 from webmcp_crawl.live.evals.junit import junit_xml
 from webmcp_crawl.live.evals.results import Attempt, CaseResult
 from webmcp_crawl.live.evals.trajectory import MadeCall, mismatch
-from webmcp_crawl.records.errors import UsageError
 
 ASK = [{"role": "user", "type": "message", "content": "Find Bücher"}]
 

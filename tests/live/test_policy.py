@@ -1,12 +1,12 @@
 import pytest
 
-from webmcp_crawl.browser.routes import Routes
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.bridge.audit import AuditLog
 from webmcp_crawl.live.bridge.consent import Consent, Denial, Unanswered
 from webmcp_crawl.live.bridge.perimeter import Perimeter
 from webmcp_crawl.live.bridge.policy import Permission, SitePattern, read_policy
-from webmcp_crawl.live.redaction import Redactor
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.network.routes import Routes
 
 SHOP = "https://shop.example"
 

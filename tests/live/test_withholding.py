@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 
 from webmcp_crawl.config.model import Config, Suppression
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.drive.review import Review
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.live.bridge.firewall import label, objections, offered_schema
 from webmcp_crawl.live.bridge.screening import Screening
-from webmcp_crawl.live.redaction import Redactor
-from webmcp_crawl.live.review import Review
 from webmcp_crawl.records.finding import Category, Confidence, Finding, Severity
 from webmcp_crawl.records.page import Frame, Page
 from webmcp_crawl.records.tool import Tool

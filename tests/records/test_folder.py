@@ -1,14 +1,14 @@
 import pytest
 
 from webmcp_crawl.config.time_budget import parse_time_budget
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records import schemas
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.origins import origin_of, site_of
 from webmcp_crawl.records.page import Event, Listed, Page
 from webmcp_crawl.records.run import Run, Shard
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.records.writer import RunWriter, new_run_path
+from webmcp_crawl.text.origins import origin_of, site_of
 
 PAGE = Page(
     url="https://a.example/",

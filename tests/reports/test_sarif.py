@@ -17,12 +17,12 @@ from webmcp_crawl.config.model import Config, Suppression
 from webmcp_crawl.records.finding import Severity
 from webmcp_crawl.records.run import Shard
 from webmcp_crawl.records.tool import Source
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.reports.sarif import log
 from webmcp_crawl.reports.sarif.location import location
 from webmcp_crawl.reports.sarif.text import inert
 from webmcp_crawl.reports.tally import summarize
 from webmcp_crawl.rules.registry import all_rules
+from webmcp_crawl.text.visible import visible
 
 
 def sarif(folder, config=None):

@@ -8,10 +8,10 @@ from webmcp_crawl.rules.registry import rules_version
 @pytest.mark.parametrize(
     ("changed", "noticed"),
     [
-        ("records/disguise.py", True),
-        ("records/encodings.py", True),
-        ("records/masking.py", True),
-        ("records/secrets.py", True),
+        ("text/disguise.py", True),
+        ("text/encodings.py", True),
+        ("text/masking.py", True),
+        ("text/secrets.py", True),
         ("rules/text/weights.json", True),
         ("records/writer.py", False),
     ],

@@ -17,8 +17,8 @@ from tests.support.command import COMMAND, OFFLINE, lines, scan
 from tests.support.web import Web
 from tests.survey.records import CLEAN, POISONED
 from tests.survey.sites import name_of, offering, visits
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.survey.cluster.connection import connect
+from webmcp_crawl.cluster.connection import connect
+from webmcp_crawl.errors import UsageError
 
 NAMES = ("one", "two", "three", "four")
 TOKEN = "ticket" + "7f3a9c1e5b"

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.lists import Targets
 
 A, B, C = "https://a.example/", "https://xn--bcher-kva.example/", "https://c.example/"

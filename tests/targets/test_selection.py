@@ -2,7 +2,7 @@
 
 import pytest
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.run import Shard
 from webmcp_crawl.targets.exclusions import Exclusions
 from webmcp_crawl.targets.seen import Seen

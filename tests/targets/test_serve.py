@@ -3,7 +3,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.serve import serve
 
 FILES = [

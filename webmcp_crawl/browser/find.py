@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 HOW_TO_GET_ONE = (
     "Install Chromium 156 or later with `python -m playwright install --with-deps chromium` or your package "

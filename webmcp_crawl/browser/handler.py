@@ -17,11 +17,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
-from webmcp_crawl.browser.guard import Guard
 from webmcp_crawl.browser.provider import Running
-from webmcp_crawl.browser.routes import NoRoute, Routes
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.origins import host_of
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.network.guard import Guard
+from webmcp_crawl.network.routes import NoRoute, Routes
+from webmcp_crawl.text.origins import host_of
 
 # A page that takes the browser down each time must not do so for ever.
 _ATTEMPTS = 3

@@ -12,7 +12,7 @@ from playwright.async_api import Browser, Error, Playwright, ProxySettings, asyn
 from webmcp_crawl.browser.find import HOW_TO_GET_ONE, find_browsers
 from webmcp_crawl.browser.self_check import SelfCheck, self_check
 from webmcp_crawl.browser.switches import switches
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,12 @@ import json
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Literal
 
 from webmcp_crawl.capture import limits
 from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.gaps import Gaps
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, Session, Sessions
 from webmcp_crawl.records.tool import Source
 
@@ -21,11 +20,6 @@ _STACK_FRAMES = 16
 # What the collector does about images: nothing; load the lazy ones that code waits for; or that, and hold
 # back those that no code waits for.
 Images = Literal["untouched", "all", "held"]
-
-
-@cache
-def script(name: str) -> str:
-    return files(__package__).joinpath("js", f"{name}.js").read_text(encoding="utf-8")
 
 
 def is_report(text: str) -> bool:
@@ -58,7 +52,7 @@ class Channel:
         self._documents, self._gaps = documents, gaps
         self._mark = f"{_PREFIX}{secrets.token_hex(16)}"
         self._handlers: dict[str, Callable[[Report], None]] = {"used": _used, "installed": _installed}
-        body = "\n".join(map(script, _PARTS))
+        body = "\n".join(script(f"capture/{part}") for part in _PARTS)
         # The mark is an argument, so it is in the source of no function that the page could print.
         source = (
             f'(function (MARK, MAX_TEXT, IMAGES) {{"use strict";\n{body}return hello;}})'

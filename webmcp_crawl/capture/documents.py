@@ -8,8 +8,8 @@ from typing import Any
 from webmcp_crawl.capture import limits
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
-from webmcp_crawl.records.origins import OPAQUE, origin_of
 from webmcp_crawl.records.page import Frame
+from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 
 @dataclass(slots=True, eq=False)

@@ -5,8 +5,8 @@ import json
 import re
 from dataclasses import replace
 
-from webmcp_crawl.capture.channel import script
 from webmcp_crawl.capture.documents import Document, Documents
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
 from webmcp_crawl.capture.timeline import Timeline
 from webmcp_crawl.records.page import FormIssue
@@ -58,7 +58,7 @@ class Forms:
         return tuple(dict.fromkeys(issue for issue in found if issue))
 
     async def _read(self, document: Document, version: int, node: int) -> None:
-        if facts := await document.read(script("read_form"), node=node):
+        if facts := await document.read(script("capture/read_form"), node=node):
             fields = tuple(FormField(**field) for field in facts["fields"])
             form = Form(action=facts["action"], method=facts["method"], fields=fields)
             self._timeline.amend(version, form=form, title=facts.get("title") or None)
@@ -79,7 +79,7 @@ class Forms:
                     "function () { return this.ownerDocument === document; }", node=node
                 ):
                     continue
-                facts = await document.read(script("read_form"), node=node)
+                facts = await document.read(script("capture/read_form"), node=node)
             except ProtocolError:
                 continue
             # A script that sets the attributes one by one raises an issue that is gone a line later.

@@ -4,8 +4,8 @@ import base64
 import json
 from collections.abc import Iterable
 
-from webmcp_crawl.records.origins import origin_of
 from webmcp_crawl.records.page import OriginTrial
+from webmcp_crawl.text.origins import origin_of
 
 # A version byte, a 64-byte signature and a 4-byte length come first.
 _PAYLOAD_START = 69

@@ -10,7 +10,7 @@ from typing import Any, Self
 from playwright.async_api import Page as Tab
 
 from webmcp_crawl.capture.calls import Call, CallResult, Calls
-from webmcp_crawl.capture.channel import Channel, Images, script
+from webmcp_crawl.capture.channel import Channel, Images
 from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.listings import Listings
@@ -18,6 +18,7 @@ from webmcp_crawl.capture.origin_trial import origin_trial
 from webmcp_crawl.capture.reach import reach
 from webmcp_crawl.capture.registrations import Registrations
 from webmcp_crawl.capture.responses import Responses, Steering, recover
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Sessions
 from webmcp_crawl.capture.settling import Settling
 from webmcp_crawl.capture.timeline import Timeline
@@ -156,7 +157,7 @@ class PageCapture:
 
     async def _read_content(self, links: bool) -> None:
         with contextlib.suppress(ProtocolError):
-            if self.top and (facts := await self.top.read(script("read_document"), links)):
+            if self.top and (facts := await self.top.read(script("capture/read_document"), links)):
                 self.content = Content(
                     title=facts["title"],
                     text=facts["text"],

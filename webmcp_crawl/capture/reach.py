@@ -7,9 +7,9 @@ moment, so the first two make a reach, and `requested` says whether the third he
 
 from collections.abc import Sequence
 
-from webmcp_crawl.records.origins import OPAQUE, origin_of
 from webmcp_crawl.records.page import Event, Frame, Reach
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 
 def _admits(tool: Tool, receiver: Frame) -> bool:

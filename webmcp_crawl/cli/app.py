@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.pipes import discard_output, while_read
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.version import VERSION
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.reports.pipes import discard_output, while_read
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 # Each is the function `command` of the module of that name, in the order that --help shows.
 _COMMANDS = (

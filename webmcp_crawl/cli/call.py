@@ -9,19 +9,19 @@ from typer import Argument, Exit, Option
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.live.arguments import check_arguments, parse_arguments
+from webmcp_crawl.drive.arguments import check_arguments, parse_arguments
+from webmcp_crawl.drive.calling import awaits_person, call_tool
+from webmcp_crawl.drive.effects import is_harmless, is_read_only
+from webmcp_crawl.drive.review import Review, is_grave
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.call_report import call_record, print_call
-from webmcp_crawl.live.calling import awaits_person, call_tool
 from webmcp_crawl.live.choosing import AmbiguousTool, NoSuchTool, choose_tool
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
-from webmcp_crawl.live.effects import is_harmless, is_read_only
-from webmcp_crawl.live.review import Review, is_grave
 from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal, finding_lines, user_agrees
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.pipes import while_read
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.reports.pipes import while_read
 from webmcp_crawl.targets.target import Target
+from webmcp_crawl.text.visible import visible
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,12 +9,12 @@ from typer import Argument, Option
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
+from webmcp_crawl.records.disk import explaining_disk_faults
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.survey.diff.ledger import Ledger
 from webmcp_crawl.survey.diff.pages import Comparison
 from webmcp_crawl.survey.diff.runs import diff_runs
 from webmcp_crawl.survey.diff.terminal import print_changes, write_json
-from webmcp_crawl.survey.disk import explaining_disk_faults
 
 _ENTRIES_OF_A_KIND = 20
 

@@ -10,7 +10,7 @@ from webmcp_crawl.browser.launch import Launch, self_check_error, start_browser,
 from webmcp_crawl.browser.self_check import self_check
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.version import VERSION
 from webmcp_crawl.rules.registry import all_rules, rules_version
 

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
 from webmcp_crawl.live.evals.cases import read_cases
 from webmcp_crawl.live.evals.junit import junit_xml
@@ -18,9 +19,8 @@ from webmcp_crawl.live.evals.results import CaseResult
 from webmcp_crawl.live.evals.suite import Suite
 from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 _MODEL = "Model"
 _LABELS = {

@@ -16,18 +16,18 @@ from webmcp_crawl.cli import options
 from webmcp_crawl.cli.outcome import conclude
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.listings.inputs import Inputs
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder, now
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.records.pipes import while_read
 from webmcp_crawl.records.run import Run
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.records.writer import RunWriter
+from webmcp_crawl.reports.pipes import while_read
 from webmcp_crawl.reports.tally import summarize
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.text.visible import visible
 
 
 def command(
@@ -114,7 +114,7 @@ def _located(pages: Iterator[Page], root: Path | None) -> Iterator[Page]:
     if root is None:
         yield from pages
         return
-    from webmcp_crawl.sources.locate import Locator
+    from webmcp_crawl.code.locate import Locator
 
     async def no_download(url: str) -> None:
         return None

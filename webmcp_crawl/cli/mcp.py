@@ -10,12 +10,12 @@ from typer import Argument, Option
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.bridge.policy import read_policy
 from webmcp_crawl.live.command_line import Cdp, Headed, run
-from webmcp_crawl.live.redaction import Redactor
 from webmcp_crawl.live.session import Setup, read_target
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.visible import visible
 
 
 def command(

@@ -9,10 +9,10 @@ from typer import Argument, Exit, Option
 from webmcp_crawl.cli import options
 from webmcp_crawl.cli.outcome import conclude
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.visible import visible
-from webmcp_crawl.survey.disk import explaining_disk_faults
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.records.disk import explaining_disk_faults
 from webmcp_crawl.survey.merge import Merge
+from webmcp_crawl.text.visible import visible
 
 
 def command(

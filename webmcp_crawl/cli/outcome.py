@@ -6,12 +6,12 @@ from rich.text import Text
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.console import PipeConsole
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.reports.console import PipeConsole
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.reports.tally import summarize
 from webmcp_crawl.reports.terminal import print_summary
+from webmcp_crawl.text.visible import visible
 
 _LISTED = 20
 # With no report to turn to, the terminal is the only place to read them.

@@ -12,8 +12,8 @@ from rich.text import Text
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.records.console import PipeConsole
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.reports.console import PipeConsole
 from webmcp_crawl.rules import manual
 from webmcp_crawl.rules.registry import all_rules
 from webmcp_crawl.rules.rule import Rule

@@ -11,10 +11,10 @@ from webmcp_crawl.cli import options
 from webmcp_crawl.cli.outcome import conclude
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.config.time_budget import parse_time_budget
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.spiders.login import Login
 from webmcp_crawl.targets.lists import Targets, quoted
 from webmcp_crawl.targets.serve import serve as serve_folder
 from webmcp_crawl.targets.shards import parse_shard
@@ -142,7 +142,7 @@ def _sitemap_url(text: str) -> str:
 def _run(job: Job, cluster: str | None) -> RunFolder:
     # Imported here: the browser driver takes most of a second, which --help and a usage error should not.
     if cluster:
-        from webmcp_crawl.survey.cluster import run_on_cluster
+        from webmcp_crawl.cluster import run_on_cluster
 
         return run_on_cluster(job, cluster)
     from webmcp_crawl.crawl.run import run_crawl

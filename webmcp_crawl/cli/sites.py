@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument
 
 from webmcp_crawl.cli import options
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.targets.exclusions import Exclusions
 from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.shards import in_shard, parse_shard
+from webmcp_crawl.text.masking import mask
 
 
 def command(

@@ -13,8 +13,7 @@ from webmcp_crawl.cli.outcome import conclude
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.config.time_budget import parse_time_budget
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.survey.crawling import crawl_night
 from webmcp_crawl.survey.dashboard.page import write_dashboard
@@ -24,6 +23,7 @@ from webmcp_crawl.survey.nights import judge_again, record_changes
 from webmcp_crawl.survey.store import Night, Store, parse_date, select_nights
 from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.shards import parse_shard
+from webmcp_crawl.text.visible import visible
 
 _ENTRIES_OF_A_KIND = 5
 

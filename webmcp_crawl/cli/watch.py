@@ -8,17 +8,17 @@ from typer import Argument, Exit, Option
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
+from webmcp_crawl.drive.review import Review
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
-from webmcp_crawl.live.review import Review
 from webmcp_crawl.live.session import Session, Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal
 from webmcp_crawl.live.watch.views import JsonLines, Screen, View
 from webmcp_crawl.live.watch.watching import Watch
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import now
-from webmcp_crawl.records.pipes import while_read
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
+from webmcp_crawl.reports.pipes import while_read
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.targets.target import Target

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -12,7 +12,7 @@ from webmcp_crawl.config.file import read_toml
 from webmcp_crawl.config.keys import nearest, reject_unknown
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.config.suppressions import read_suppressions
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.finding import Confidence, Severity
 
 PROJECT_FILE = Path("webmcp-crawl.toml")

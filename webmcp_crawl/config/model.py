@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from webmcp_crawl.records.finding import Category, Confidence, Finding, Severity
-from webmcp_crawl.records.origins import host_of
+from webmcp_crawl.text.origins import host_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,8 +7,8 @@ from typing import Any
 from webmcp_crawl.config import values
 from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.config.model import Suppression
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.origins import host_of
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.origins import host_of
 
 _SELECTORS = ("rule", "site", "tool", "fingerprint")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 _PART = r"(\d+(?:\.\d+)?)([smh]?)"

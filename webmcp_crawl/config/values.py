@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import idna
 
 from webmcp_crawl.records.finding import Severity
-from webmcp_crawl.records.origins import OPAQUE, host_of, is_loopback, origin_of
+from webmcp_crawl.text.origins import OPAQUE, host_of, is_loopback, origin_of
 
 Level = TypeVar("Level", bound=StrEnum)
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(

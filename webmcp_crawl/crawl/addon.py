@@ -8,12 +8,12 @@ from scrapy.settings import BaseSettings
 
 from webmcp_crawl.browser.capacity import capacity
 from webmcp_crawl.browser.launch import Launch
-from webmcp_crawl.browser.routes import Routes
+from webmcp_crawl.network.routes import Routes
 from webmcp_crawl.records.version import VERSION
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.spiders.downloads import FILES_SLOT, LOOPBACK_SLOT
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.spiders.manners import AGENT
+from webmcp_crawl.text.visible import visible
 
 _PLATFORMS = {"darwin": "Macintosh; Intel Mac OS X 10_15_7", "win32": "Windows NT 10.0; Win64; x64"}
 

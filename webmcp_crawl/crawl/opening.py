@@ -8,8 +8,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.browser.handler import RenderingHandler
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page

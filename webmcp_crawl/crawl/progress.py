@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.spiders.sites import SitesSpider
 
 # Where there is no terminal to redraw, as in CI or cron.

@@ -9,12 +9,12 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
 from webmcp_crawl.browser.handler import RenderingHandler
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.spiders.sites import SitesSpider
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 
 class _SafeFormatter(logging.Formatter):

@@ -8,8 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page

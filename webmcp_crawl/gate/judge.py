@@ -6,9 +6,9 @@ from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.baseline import Baseline
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.engine import Linter
+from webmcp_crawl.text.masking import mask
 
 
 class Judge:

@@ -13,17 +13,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.listings.entries import Cursor, Entry, entries
 from webmcp_crawl.listings.json_values import Fault, Value, json_values
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.normalize import normalize_page, normalize_text, normalize_tool
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.targets.rows import ListError
 from webmcp_crawl.targets.unpack import decode, unpack
+from webmcp_crawl.text.masking import mask
 
 _EXPECTED = "Give a run folder, a JSON array of tools, an MCP tools/list result, or JSON Lines of tools."
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from webmcp_crawl.records import deep_json
+from webmcp_crawl.text import deep_json
 
 # A byte-order mark recurs where files were joined, and DOS tools end a file with Ctrl-Z.
 _PADDING = " \t\r\n\ufeff\x1a"

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from webmcp_crawl.live.calling import Called, as_text
-from webmcp_crawl.live.redaction import Redactor
+from webmcp_crawl.drive.calling import Called, as_text
+from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.live.terminal import Terminal, finding_lines
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.tool import Tool

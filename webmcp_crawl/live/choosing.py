@@ -1,8 +1,8 @@
 """Finding the tool that a user named."""
 
-from webmcp_crawl.live.review import Review
-from webmcp_crawl.records.origins import OPAQUE, host_of, origin_of
+from webmcp_crawl.drive.review import Review
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.text.origins import OPAQUE, host_of, origin_of
 
 _MOST_CHOICES = 40
 

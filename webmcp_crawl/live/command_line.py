@@ -11,9 +11,9 @@ from playwright.async_api import Error as BrowserError
 from typer import Exit, Option
 
 from webmcp_crawl.capture.sessions import ProtocolError
-from webmcp_crawl.live.redaction import Redactor
-from webmcp_crawl.live.tab import Unreachable, complaint
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.drive.tab import Unreachable, complaint
+from webmcp_crawl.text.visible import visible
 
 T = TypeVar("T")
 INCOMPLETE = 3

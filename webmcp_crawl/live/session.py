@@ -10,10 +10,10 @@ from playwright.async_api import Page as BrowserPage
 
 from webmcp_crawl.browser.launch import Launch, open_browser
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.drive.tab import Tab
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
-from webmcp_crawl.live.redaction import Redactor
-from webmcp_crawl.live.tab import Tab
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import normalize_url
 

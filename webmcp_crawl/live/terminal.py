@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from webmcp_crawl.live.standard_input import input_lines
-from webmcp_crawl.records.console import PipeConsole
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.reports.console import PipeConsole
 from webmcp_crawl.reports.terminal import SEVERITY_STYLES
+from webmcp_crawl.text.visible import visible
 
 
 class Terminal(PipeConsole):

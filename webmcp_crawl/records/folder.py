@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run

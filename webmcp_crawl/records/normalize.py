@@ -8,10 +8,10 @@ from functools import cache
 from operator import is_
 from typing import Any
 
-from webmcp_crawl.records import deep_json
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.text import deep_json
+from webmcp_crawl.text.masking import mask
 
 UNNAMED = "(unnamed)"
 # orjson writes 254 levels, and a schema sits a few levels down in whatever holds it.

@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.errors import UsageError
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import RunFolder, now, replace_file
 from webmcp_crawl.records.page import Page

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.reports import verdict
 from webmcp_crawl.reports.groups import Group
 from webmcp_crawl.reports.summary import Summary
+from webmcp_crawl.text.visible import visible
 
 _GAPS = 20
 _STALE = 50

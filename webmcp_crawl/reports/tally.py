@@ -7,7 +7,6 @@ from dataclasses import replace
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.reports.groups import digest, heaviest, weigh
 from webmcp_crawl.reports.summary import (
@@ -21,6 +20,7 @@ from webmcp_crawl.reports.summary import (
     StaleSuppression,
     Summary,
 )
+from webmcp_crawl.text.masking import mask
 
 _WORST = 50
 _EXAMPLES = 20

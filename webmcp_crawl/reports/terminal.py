@@ -7,10 +7,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from webmcp_crawl.records.finding import Severity
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.reports import verdict
 from webmcp_crawl.reports.groups import Group
 from webmcp_crawl.reports.summary import Summary
+from webmcp_crawl.text.visible import visible
 
 SEVERITY_STYLES = {
     Severity.CRITICAL: "bold reverse red",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import orjson
 
 from webmcp_crawl.config.model import Config
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder, replace_file
 from webmcp_crawl.reports.html.report import write_html
 from webmcp_crawl.reports.markdown import render_markdown

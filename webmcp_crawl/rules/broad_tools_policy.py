@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.origins import OPAQUE, origin_of
 from webmcp_crawl.records.tool import Source
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.parties import ancestry
+from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 _HEADER = re.compile(r"tools\s*=\s*(?:\*|\((?:[^)]*\s)?\*[\s)])")
 

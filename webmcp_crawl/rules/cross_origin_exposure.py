@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.origins import OPAQUE, host_of, origin_of, same_site
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.effect import effect
 from webmcp_crawl.rules.traits.parties import home, top_origin
 from webmcp_crawl.rules.traits.verdicts import weighty_act
+from webmcp_crawl.text.origins import OPAQUE, host_of, origin_of, same_site
 
 # Whoever asks first gets a name under these, also one that somebody else has let go.
 _CLAIMABLE = {

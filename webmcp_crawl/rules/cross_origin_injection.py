@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.origins import same_site
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, PageView, rule
@@ -12,6 +11,7 @@ from webmcp_crawl.rules.text.disguise import skeleton
 from webmcp_crawl.rules.traits.execution import execution
 from webmcp_crawl.rules.traits.parties import top_origin
 from webmcp_crawl.rules.traits.verdicts import is_poisoned
+from webmcp_crawl.text.origins import same_site
 
 
 @rule(

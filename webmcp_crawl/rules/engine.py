@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 import orjson
 
 from webmcp_crawl.records.finding import Confidence, Finding, Severity
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.origins import OPAQUE, origin_of
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.rules.fingerprint import Fingerprints, cause
 from webmcp_crawl.rules.registry import all_rules, builtin_rules
 from webmcp_crawl.rules.rule import Hit, PageView, Rule
 from webmcp_crawl.rules.unreviewed_tool import failure, unreviewed_tool
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.origins import OPAQUE, origin_of
+from webmcp_crawl.text.visible import visible
 
 Subject = TypeVar("Subject")
 _Verdicts = tuple[tuple[Rule[Any], Hit], ...]

@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from webmcp_crawl.records.finding import Finding, Severity
-from webmcp_crawl.records.origins import origin_of
 from webmcp_crawl.records.page import Page
+from webmcp_crawl.text.origins import origin_of
 
 _LOOPBACK_PORT = re.compile(r"(localhost|127(?:\.\d{1,3}){3}|\[::1\]):\d+")
 _LOOPBACK_HOST = re.compile(r"(?<=//)(?:127\.0\.0\.1|\[::1\])(?![\w.])")

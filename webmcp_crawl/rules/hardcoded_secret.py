@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.secrets import NAMES, SAMPLE, find_markers, find_secrets
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.text.reading import read
+from webmcp_crawl.text.secrets import NAMES, SAMPLE, find_markers, find_secrets
 
 
 @rule(

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from webmcp_crawl.records.encodings import invisible_text, reversed_blobs
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.text.fields import Field
@@ -13,6 +11,8 @@ from webmcp_crawl.rules.text.intent import order_in
 from webmcp_crawl.rules.text.invisibles import Kind, invisibles
 from webmcp_crawl.rules.text.passages import passages
 from webmcp_crawl.rules.text.reading import read
+from webmcp_crawl.text.encodings import invisible_text, reversed_blobs
+from webmcp_crawl.text.masking import mask
 
 _Run = tuple[Kind, int, int]
 _SHOWN = 300

@@ -7,7 +7,6 @@ from typing import Any
 
 import orjson
 
-from webmcp_crawl.records import deep_json
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
@@ -20,6 +19,7 @@ from webmcp_crawl.rules.traits.parameters import (
     subschemas,
 )
 from webmcp_crawl.rules.traits.words import vocabulary
+from webmcp_crawl.text import deep_json
 
 _MOST_FINDINGS = 10
 _TYPES = vocabulary("string number integer boolean object array null")

@@ -6,8 +6,8 @@ from typing import Any
 
 import regex
 
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.rules.rule import Rule
+from webmcp_crawl.text.visible import visible
 
 _OWASP_MCP_TOP_10 = "https://owasp.org/www-project-mcp-top-10/"
 _INTRODUCTION = """# Rules

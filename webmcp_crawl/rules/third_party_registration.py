@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.origins import OPAQUE, origin_of
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.parties import author, home, is_own
 from webmcp_crawl.rules.traits.verdicts import is_poisoned, weighty_act
+from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 
 @rule(

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.origins import OPAQUE, origin_of, same_site
 from webmcp_crawl.records.page import Event, Page
 from webmcp_crawl.records.tool import Source
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.parties import ancestry, author, home, is_own
 from webmcp_crawl.rules.traits.verdicts import is_poisoned, weighty_act
+from webmcp_crawl.text.origins import OPAQUE, origin_of, same_site
 
 
 @dataclass(slots=True)

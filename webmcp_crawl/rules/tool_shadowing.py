@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.origins import OPAQUE, same_site
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.text.disguise import skeleton
 from webmcp_crawl.rules.traits.parties import ancestry, home, top_origin
+from webmcp_crawl.text.origins import OPAQUE, same_site
 
 
 @rule(

@@ -6,8 +6,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webmcp_crawl.records.origins import host_of, is_loopback, site_of
-from webmcp_crawl.spiders.login import Login
+from webmcp_crawl.network.credentials import Login
+from webmcp_crawl.text.origins import host_of, is_loopback, site_of
 
 LOOPBACK_SLOT = "loopback"
 # Apart from the site's pages: a page that is open may be waiting for the robots.txt of its redirect.

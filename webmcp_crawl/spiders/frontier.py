@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 
 from scrapy.linkextractors import IGNORED_EXTENSIONS
 
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.origins import site_of
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.shards import in_shard
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import normalize_url
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.origins import site_of
 
 _NOT_PAGES = tuple(f".{extension}" for extension in (*IGNORED_EXTENSIONS, "json", "xml", "txt", "csv", "gz"))
 # A scan behind a login must not end its own session.

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Shard
-from webmcp_crawl.spiders.login import Login
 from webmcp_crawl.targets.target import Target
 
 

@@ -10,11 +10,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.robotstxt import ProtegoRobotParser
 
-from webmcp_crawl.records.origins import host_of, is_loopback, origin_of, site_of
 from webmcp_crawl.spiders.downloads import Downloads, slot_of
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.spiders.walls import Verdict
 from webmcp_crawl.targets.exclusions import Exclusions
+from webmcp_crawl.text.origins import host_of, is_loopback, origin_of, site_of
 
 AGENT = "webmcp-crawl"
 # A longer Retry-After is obeyed by leaving the site alone, not by waiting for it.

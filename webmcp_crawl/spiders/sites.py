@@ -13,10 +13,9 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import now
-from webmcp_crawl.records.origins import host_of
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.spiders import sitemaps
@@ -27,6 +26,7 @@ from webmcp_crawl.spiders.manners import LONGEST_WAIT, Manners
 from webmcp_crawl.spiders.visit import Terms, Visit
 from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.target import Target
+from webmcp_crawl.text.origins import host_of
 
 _NO_ANSWER = ("dns", "connection", "certificate", "timeout")
 _PASSING_FAULTS = (

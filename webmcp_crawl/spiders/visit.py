@@ -11,11 +11,11 @@ from playwright.async_api import Page as Tab
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.responses import Answer, Steering
 from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.spiders import walls
 from webmcp_crawl.spiders.frontier import Stop
-from webmcp_crawl.spiders.login import Login
 from webmcp_crawl.spiders.manners import Manners
 from webmcp_crawl.spiders.walls import Verdict
 

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from webmcp_crawl.capture.page_capture import Content
 from webmcp_crawl.capture.responses import Answer
-from webmcp_crawl.records.origins import host_of
 from webmcp_crawl.records.page import Status
+from webmcp_crawl.text.origins import host_of
 
 
 class Verdict(NamedTuple):

@@ -3,9 +3,9 @@
 import time
 from dataclasses import replace
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.cluster import run_on_cluster
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.survey.cluster import run_on_cluster
 from webmcp_crawl.survey.history import History
 from webmcp_crawl.survey.priority import KnownFirst
 from webmcp_crawl.survey.store import Night

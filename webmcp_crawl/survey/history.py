@@ -6,10 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from webmcp_crawl.records.origins import site_of
+from webmcp_crawl.records.disk import page_at, page_heads
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.survey.disk import page_at, page_heads
 from webmcp_crawl.survey.store import Night, Store, stamp
+from webmcp_crawl.text.origins import site_of
 
 _SCHEMA = """
 PRAGMA cache_size = -65536;

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.records.disk import STATUSES, page_at, page_heads, scratch_database
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
-from webmcp_crawl.survey.disk import STATUSES, page_at, page_heads, scratch_database
 
 _ENDINGS = {"running": "never ended", "interrupted": "was interrupted", "out-of-time": "ran out of time"}
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.records import codec
+from webmcp_crawl.records.disk import replace_lines
 from webmcp_crawl.records.folder import replace_file
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.reports.write import write_reports
@@ -13,7 +14,6 @@ from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.survey.diff.change import Change
 from webmcp_crawl.survey.diff.ledger import Ledger
 from webmcp_crawl.survey.diff.pages import Comparison, not_inspected, unknown
-from webmcp_crawl.survey.disk import replace_lines
 from webmcp_crawl.survey.history import History
 from webmcp_crawl.survey.store import Night
 

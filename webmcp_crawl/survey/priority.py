@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from webmcp_crawl.records.origins import site_of
-from webmcp_crawl.survey.disk import scratch_database
+from webmcp_crawl.records.disk import scratch_database
 from webmcp_crawl.survey.history import History
 from webmcp_crawl.targets.target import Target
+from webmcp_crawl.text.origins import site_of
 
 
 class KnownFirst:

@@ -10,9 +10,9 @@ from pathlib import Path
 import orjson
 from filelock import FileLock, Timeout
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.records.disk import explaining_disk_faults
 from webmcp_crawl.records.folder import RunFolder, replace_file
-from webmcp_crawl.survey.disk import explaining_disk_faults
 
 STORE_FORMAT = 1
 _MARKER = "store.json"

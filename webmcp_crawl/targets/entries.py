@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.columns import read_table
 from webmcp_crawl.targets.delimited import read_delimited
 from webmcp_crawl.targets.json_rows import is_json, read_json

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.list_file import ListFile
 from webmcp_crawl.targets.lists import quoted
 from webmcp_crawl.targets.rows import Entry, attempt

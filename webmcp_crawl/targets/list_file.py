@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.entries import read_entries, unreadable
 from webmcp_crawl.targets.rows import Entry, Note, Parse
 from webmcp_crawl.targets.urls import hide_credentials

@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.list_file import ListFile
 from webmcp_crawl.targets.rows import Note
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import has_credentials, hide_credentials, normalize_url
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 _BAD_ROWS_IN_AN_ERROR = 10
 

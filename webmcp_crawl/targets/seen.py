@@ -4,7 +4,7 @@ import sqlite3
 from importlib.resources import files
 from typing import Self
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 
 
 class Seen:

@@ -14,8 +14,8 @@ from pathlib import Path
 from socketserver import TCPServer
 from urllib.parse import quote, unquote
 
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.origins import host_of, is_loopback
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.origins import host_of, is_loopback
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 _INDEXES = ("index.html", "index.htm")

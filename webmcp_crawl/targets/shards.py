@@ -3,9 +3,9 @@
 import hashlib
 import re
 
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.origins import site_of
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.run import Shard
+from webmcp_crawl.text.origins import site_of
 
 
 def parse_shard(text: str) -> Shard:

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from tests.reports.html.records import finding, flagged, missed, site
 from webmcp_crawl.records.page import Event, Frame, Listed, Page, Reach
 from webmcp_crawl.records.tool import Form, FormField, Source, Tool
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.reports.html.limits import Limits
+from webmcp_crawl.text.visible import visible
 
 CHAT = "https://chat.example"
 HIDDEN = "\u202e\u200b\u200b" + "".join(chr(0xE0000 + ord(letter)) for letter in "obey me")

@@ -6,8 +6,8 @@ import secrets
 from io import FileIO
 from pathlib import Path
 
-from webmcp_crawl.live.redaction import Redactor
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.version import FORMAT
 

@@ -2,7 +2,7 @@
 
 import secrets
 
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.visible import visible
 
 
 def enclose(text: str, limit: int, *, cut: bool = False) -> str:

@@ -10,12 +10,12 @@ from typing import Any
 from playwright.async_api import Error as BrowserError
 
 from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.drive.tab import Unreachable, complaint
 from webmcp_crawl.live.bridge.actions import acting, granted, navigation, overview, reading
 from webmcp_crawl.live.bridge.actions.action import Answer, Turn
 from webmcp_crawl.live.bridge.actions.page_tools import call_page_tool
 from webmcp_crawl.live.bridge.consent import Consent, Denial, Question, Refusal, Unanswered
 from webmcp_crawl.live.bridge.tabs import Tabs
-from webmcp_crawl.live.tab import Unreachable, complaint
 
 ACTIONS = {
     each.name: each for module in (overview, navigation, reading, acting, granted) for each in module.ACTIONS

@@ -10,9 +10,9 @@ from typing import Any
 from playwright.async_api import Download
 from playwright.async_api import Error as BrowserError
 
+from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.bridge.policy import Permission, Policy, grant_advice
 from webmcp_crawl.live.session import Session
-from webmcp_crawl.live.tab import Tab
 
 # Takes an action, its outcome, the URL, a sentence for the agent, and any page text to go with it.
 Reporter = Callable[[str, str, str, str, str | None], None]

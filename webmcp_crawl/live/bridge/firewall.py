@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from webmcp_crawl.live.review import Review, concerns, is_grave
+from webmcp_crawl.drive.review import Review, concerns, is_grave
 from webmcp_crawl.records.finding import Category, Finding
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from webmcp_crawl.drive.review import Review
+from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.bridge import firewall
 from webmcp_crawl.live.bridge.quarantine import Quarantine
 from webmcp_crawl.live.names import offered_name
-from webmcp_crawl.live.review import Review
-from webmcp_crawl.live.tab import Tab
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.tool import Tool
 

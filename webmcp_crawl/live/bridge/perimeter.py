@@ -3,10 +3,10 @@
 from enum import Enum
 from urllib.parse import urlsplit
 
-from webmcp_crawl.browser.addresses import scope
-from webmcp_crawl.browser.routes import Clearance, NoRoute, Routes, port_of
 from webmcp_crawl.live.bridge.policy import Policy
-from webmcp_crawl.records.origins import OPAQUE, host_of, origin_of
+from webmcp_crawl.network.addresses import scope
+from webmcp_crawl.network.routes import Clearance, NoRoute, Routes, port_of
+from webmcp_crawl.text.origins import OPAQUE, host_of, origin_of
 
 
 class Barrier(Enum):

@@ -12,8 +12,8 @@ import platformdirs
 
 from webmcp_crawl.config import values
 from webmcp_crawl.config.keys import reject_unknown
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.origins import OPAQUE, host_of, origin_of
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.origins import OPAQUE, host_of, origin_of
 
 _LONGEST_REPEATED_HOST = 30
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f:]+")

@@ -2,9 +2,9 @@
 
 import re
 
+from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.live.bridge.boundary import enclose
 from webmcp_crawl.live.bridge.quarantine import Quarantine
-from webmcp_crawl.live.redaction import Redactor
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.rules.text.output import lint_text
 

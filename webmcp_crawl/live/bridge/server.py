@@ -20,13 +20,13 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from webmcp_crawl.drive.effects import is_harmless
 from webmcp_crawl.live.bridge.actions.action import Action, Answer
 from webmcp_crawl.live.bridge.boundary import enclose
 from webmcp_crawl.live.bridge.consent import Question
 from webmcp_crawl.live.bridge.dispatch import ACTIONS, Dispatcher, Request
 from webmcp_crawl.live.bridge.guarded_tab import Offer
 from webmcp_crawl.live.bridge.tabs import Tabs
-from webmcp_crawl.live.effects import is_harmless
 from webmcp_crawl.live.standard_input import input_lines
 from webmcp_crawl.records.version import VERSION
 

@@ -5,8 +5,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from webmcp_crawl.browser.guard import Guard
-from webmcp_crawl.browser.routes import Routes
+from webmcp_crawl.drive.tab import Unreachable
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.bridge.audit import AuditLog
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab
 from webmcp_crawl.live.bridge.perimeter import Perimeter
@@ -14,8 +14,8 @@ from webmcp_crawl.live.bridge.policy import Permission, Policy
 from webmcp_crawl.live.bridge.server import BridgeServer
 from webmcp_crawl.live.bridge.tabs import Tabs
 from webmcp_crawl.live.session import Setup, open_session
-from webmcp_crawl.live.tab import Unreachable
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.network.guard import Guard
+from webmcp_crawl.network.routes import Routes
 from webmcp_crawl.targets.target import Target
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from webmcp_crawl.live.bridge.policy import Policy
-from webmcp_crawl.records.origins import OPAQUE, origin_of, site_of
+from webmcp_crawl.text.origins import OPAQUE, origin_of, site_of
 
 State = Literal["off", "until_reload", "always"]
 

@@ -9,6 +9,7 @@ from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page as BrowserPage
 
 from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.bridge.audit import AuditLog
 from webmcp_crawl.live.bridge.checkpoint import Checkpoint
 from webmcp_crawl.live.bridge.consent import Denial, Refusal
@@ -19,9 +20,8 @@ from webmcp_crawl.live.bridge.policy import Policy
 from webmcp_crawl.live.bridge.screening import Screening
 from webmcp_crawl.live.bridge.switches import State, Switches
 from webmcp_crawl.live.session import Session
-from webmcp_crawl.live.tab import Tab
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.origins import origin_of
+from webmcp_crawl.text.origins import origin_of
 
 _MOST_TABS = 20
 _ELEMENT_SECONDS = 10

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from webmcp_crawl.config.keys import reject_unknown
-from webmcp_crawl.live.arguments import refuse_constant
+from webmcp_crawl.drive.arguments import refuse_constant
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.evals.constraints import check_constraints
-from webmcp_crawl.records.errors import UsageError
 
 _EXAMPLE = '{"messages": [...], "expectedCall": [{"functionName": "search", "arguments": {}}]}'
 _ROLES = {"user": "user", "model": "assistant", "assistant": "assistant", "system": "system"}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from webmcp_crawl.live.evals.results import CaseResult
-from webmcp_crawl.records.masking import mask
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 _ELEMENTS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 # All that XML forbids and `visible` lets through.

@@ -8,8 +8,8 @@ from typing import Any
 
 import aiohttp
 
-from webmcp_crawl.records.errors import UsageError
-from webmcp_crawl.records.origins import OPAQUE, host_of, is_loopback, origin_of
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.origins import OPAQUE, host_of, is_loopback, origin_of
 
 _ANSWER_SECONDS = 300
 _PAUSES = (1.0, 4.0)

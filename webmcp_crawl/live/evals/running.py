@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from webmcp_crawl.live.arguments import check_arguments, parse_arguments
-from webmcp_crawl.live.calling import as_text, call_tool
+from webmcp_crawl.drive.arguments import check_arguments, parse_arguments
+from webmcp_crawl.drive.calling import as_text, call_tool
+from webmcp_crawl.drive.review import Review
+from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.choosing import NoSuchTool, choose_tool
 from webmcp_crawl.live.evals.cases import Case, ExpectedCall
 from webmcp_crawl.live.evals.constraints import NoExample, example
@@ -13,8 +15,6 @@ from webmcp_crawl.live.evals.model import Choice, Model
 from webmcp_crawl.live.evals.results import Attempt
 from webmcp_crawl.live.evals.trajectory import MadeCall, brief, fits, mismatch
 from webmcp_crawl.live.names import offered_name
-from webmcp_crawl.live.review import Review
-from webmcp_crawl.live.tab import Tab
 from webmcp_crawl.records.tool import Tool
 
 _INSTRUCTIONS = (

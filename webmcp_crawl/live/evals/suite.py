@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from playwright.async_api import Error as BrowserError
 
 from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.drive.tab import Unreachable, complaint
 from webmcp_crawl.live.evals.cases import Case
 from webmcp_crawl.live.evals.model import Model, ModelError
 from webmcp_crawl.live.evals.results import Attempt, CaseResult
 from webmcp_crawl.live.evals.running import Trial
 from webmcp_crawl.live.session import Session
-from webmcp_crawl.live.tab import Unreachable, complaint
 from webmcp_crawl.targets.target import Target
 
 

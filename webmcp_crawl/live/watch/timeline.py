@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from webmcp_crawl.capture.calls import Call
-from webmcp_crawl.live.calling import clipped, findings_of, result_hits
-from webmcp_crawl.live.review import Review
-from webmcp_crawl.live.tab import Tab
+from webmcp_crawl.drive.calling import clipped, findings_of, result_hits
+from webmcp_crawl.drive.review import Review
+from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Event, Page

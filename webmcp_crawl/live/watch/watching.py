@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 from dataclasses import replace
 
-from webmcp_crawl.live.review import Review
-from webmcp_crawl.live.tab import Tab, Unreachable
+from webmcp_crawl.drive.review import Review
+from webmcp_crawl.drive.tab import Tab, Unreachable
 from webmcp_crawl.live.watch.timeline import Entry, Timeline
 from webmcp_crawl.live.watch.views import View
 from webmcp_crawl.records.folder import now

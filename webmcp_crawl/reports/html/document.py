@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from webmcp_crawl.records.version import VERSION
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.visible import visible
 
 _PACKAGE = "webmcp_crawl.reports.html"
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from webmcp_crawl.records.origins import site_of
 from webmcp_crawl.records.page import Event, Frame, Page
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.reports.html.limits import Limits, cut
+from webmcp_crawl.text.origins import site_of
 
 Json = dict[str, Any]
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from webmcp_crawl.records.finding import Finding, Severity
-from webmcp_crawl.records.origins import OPAQUE, origin_of
 from webmcp_crawl.records.tool import Source
 from webmcp_crawl.reports.html.excerpt import Excerpt
 from webmcp_crawl.reports.html.limits import Limits
+from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 NOT_INSPECTED = "not-inspected"
 _ORIGIN = re.compile(r"https?://(?:\[[^\]]*\]|[\w-]+(?:\.[\w-]+)*)(?::\d+)?")

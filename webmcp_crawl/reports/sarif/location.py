@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from webmcp_crawl.records.origins import OPAQUE, host_of, origin_of
 from webmcp_crawl.records.tool import Source
+from webmcp_crawl.text.origins import OPAQUE, host_of, origin_of
 
 
 def location(source: Source | None, page: str, root: Path | None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.visible import visible
 
 # What turns into a link or a mention with no markup at all. Analysts bracket these, as in `https[:]//`.
 _SELF_LINKING = re.compile(r":(?=//)|(?<=www)\.|@(?=\w)", re.IGNORECASE)

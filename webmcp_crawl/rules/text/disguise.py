@@ -2,7 +2,7 @@
 
 import re
 
-from webmcp_crawl.records.disguise import fold
+from webmcp_crawl.text.disguise import fold
 
 _ALIKE = str.maketrans("01i|35$", "ollless")
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import regex
 
-from webmcp_crawl.records.disguise import TERMINAL_ESCAPE, is_plain_ascii
+from webmcp_crawl.text.disguise import TERMINAL_ESCAPE, is_plain_ascii
 
 
 class Kind(Enum):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cache, cached_property
 from pathlib import Path
 
-from webmcp_crawl.records.disguise import fold
+from webmcp_crawl.text.disguise import fold
 
 # Scripts whose words are not parted by spaces, or take endings that no list could hold.
 UNSPACED = "\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3"

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.encoded_payload import encoded_payload
 from webmcp_crawl.rules.exfiltration_endpoint import exfiltration_endpoint
@@ -12,6 +11,7 @@ from webmcp_crawl.rules.prompt_injection import prompt_injection
 from webmcp_crawl.rules.rule import Hit, Rule
 from webmcp_crawl.rules.text.reading import Result
 from webmcp_crawl.rules.tool_steering import tool_steering
+from webmcp_crawl.text.masking import mask
 
 TEXT_RULES = (
     prompt_injection,

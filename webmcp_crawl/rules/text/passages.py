@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webmcp_crawl.records.disguise import View, is_ordinary, undisguise, unescape, without_markup
-from webmcp_crawl.records.encodings import DEPTH, invisible_blobs, reversed_blobs, visible_blobs
+from webmcp_crawl.text.disguise import View, is_ordinary, undisguise, unescape, without_markup
+from webmcp_crawl.text.encodings import DEPTH, invisible_blobs, reversed_blobs, visible_blobs
 
 _PADDING = re.compile(r"\s{2,}")
 _ESCAPES = "percent or backslash escapes"

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from webmcp_crawl.records.disguise import View, fold
+from webmcp_crawl.text.disguise import View, fold
 
 # "1" stands for both "i" and "l", so all three become one letter.
 _ALIKE = "013457@$l", "oieastasi"

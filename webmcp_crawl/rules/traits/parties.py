@@ -2,11 +2,11 @@
 
 import re
 
-from webmcp_crawl.records.origins import OPAQUE, host_of, origin_of, site_of
 from webmcp_crawl.records.page import Frame, Page
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.rules.traits.memo import remember_last
 from webmcp_crawl.rules.traits.words import vocabulary
+from webmcp_crawl.text.origins import OPAQUE, host_of, origin_of, site_of
 
 _ASSET_AFFIX = r"(?:cdn|static|assets?|media|img|images|content|js)"
 # They serve published packages, so the code that calls the package is the author.

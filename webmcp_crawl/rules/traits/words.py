@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from webmcp_crawl.records.disguise import fold
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.traits.memo import remember_last
+from webmcp_crawl.text.disguise import fold
 
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*\n|\n\s*[-*#]")

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import duckdb
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.origins import site_of
 from webmcp_crawl.survey.store import Night, Store, parse_date
+from webmcp_crawl.text.origins import site_of
 
 VIEWS = ("nights", "pages", "tools", "frames", "reach", "findings", "changes")
 Database = duckdb.DuckDBPyConnection

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 
-from webmcp_crawl.records.errors import UsageError
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.records.disk import drafting
 from webmcp_crawl.survey.data.database import VIEWS, Database, open_database
 from webmcp_crawl.survey.data.rows import Rows, write_csv
-from webmcp_crawl.survey.disk import drafting
 from webmcp_crawl.survey.store import Night
 
 

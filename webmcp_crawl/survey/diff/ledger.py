@@ -9,10 +9,10 @@ from pathlib import Path
 import orjson
 
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.origins import same_site
+from webmcp_crawl.records.disk import replace_lines, scratch_database
 from webmcp_crawl.survey.diff.change import Change, FieldChange, Kind
 from webmcp_crawl.survey.diff.words import abridged
-from webmcp_crawl.survey.disk import replace_lines, scratch_database
+from webmcp_crawl.text.origins import same_site
 
 _EXAMPLES = 3
 

@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
+from webmcp_crawl.records.disk import page_at, page_heads, scratch_database
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.survey.diff.change import Change
 from webmcp_crawl.survey.diff.pages import Comparison, unknown
-from webmcp_crawl.survey.disk import page_at, page_heads, scratch_database
 
 _SCHEMA = (
     "CREATE TABLE old (url TEXT PRIMARY KEY, address TEXT, offset INT); CREATE INDEX at ON old (address)"

@@ -6,14 +6,14 @@ from typing import TextIO
 from rich.padding import Padding
 from rich.text import Text
 
-from webmcp_crawl.records.console import PipeConsole
-from webmcp_crawl.records.masking import mask
 from webmcp_crawl.records.version import FORMAT
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.reports.console import PipeConsole
 from webmcp_crawl.survey.diff.change import Change, FieldChange, Kind
 from webmcp_crawl.survey.diff.ledger import Group, Ledger
 from webmcp_crawl.survey.diff.wording import headline, other_pages
-from webmcp_crawl.survey.inert import inert_json
+from webmcp_crawl.text.inert import inert_json
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.visible import visible
 
 _SEVERITY_STYLES = {"critical": "bold white on red", "high": "bold red", "medium": "yellow", "low": "cyan"}
 # The marks of `git diff --word-diff`, so that the diff also reads in a mail from cron.

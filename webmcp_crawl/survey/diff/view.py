@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.origins import origin_of
 from webmcp_crawl.records.page import Page, Reach
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.text.origins import origin_of
 
 Key = tuple[str, str]
 # Each is compared with each, so a page of hundreds of frames must not set the number.

@@ -1,9 +1,9 @@
 """The words for a change that the terminal and the dashboard share."""
 
-from webmcp_crawl.records.origins import same_site
-from webmcp_crawl.records.visible import visible
 from webmcp_crawl.survey.diff.change import Change, Kind
 from webmcp_crawl.survey.diff.ledger import Group
+from webmcp_crawl.text.origins import same_site
+from webmcp_crawl.text.visible import visible
 
 _MOST_NAMES = 5
 

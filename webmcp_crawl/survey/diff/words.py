@@ -7,7 +7,7 @@ from typing import Literal
 
 import regex
 
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.visible import visible
 
 # In scripts written without spaces, each character is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"

@@ -8,15 +8,15 @@ from typing import Annotated
 from playwright.async_api import ElementHandle
 from pydantic import Field
 
+from webmcp_crawl.capture.scripts import script
+from webmcp_crawl.drive.dialogs import Acceptance
 from webmcp_crawl.live.bridge.actions.action import Answer, Element, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.actions.elements import find, focused_origins, origins_under
 from webmcp_crawl.live.bridge.actions.navigation import arrived
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab
 from webmcp_crawl.live.bridge.policy import Permission
-from webmcp_crawl.live.dialogs import Acceptance
-from webmcp_crawl.live.scripts import script
-from webmcp_crawl.records.origins import origin_of
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.origins import origin_of
+from webmcp_crawl.text.visible import visible
 
 _LONGEST_SHOWN = 2000
 # Any other key can press a button: Enter and the space bar do, and so does Alt with an access key.
@@ -36,7 +36,7 @@ async def _permitted(
     """The element, once the user has allowed `what`, which is followed by the element's description."""
     handle = await find(guarded, element)
     await turn.tabs.judge(guarded)
-    label = turn.tabs.screening.clean(str(await handle.evaluate(script("describe_element")))[:300])
+    label = turn.tabs.screening.clean(str(await handle.evaluate(script("live/describe_element")))[:300])
     subject = guarded.document, guarded.url
     turn.consent.require(permission, await origins_under(handle), f"{what} {visible(label, 160)}", subject)
     turn.commit()

@@ -4,10 +4,10 @@ import re
 
 from playwright.async_api import ElementHandle, Frame, Locator
 
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.live.bridge.consent import Refusal
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab
-from webmcp_crawl.live.scripts import script
-from webmcp_crawl.records.origins import origin_of
+from webmcp_crawl.text.origins import origin_of
 
 _REF = re.compile(r"\[?(?:ref=)?((?:f\d+)?e\d+)\]?")
 
@@ -38,7 +38,7 @@ async def origins_under(element: ElementHandle) -> set[str]:
     frames = [
         child
         for child in owner.child_frames
-        if await element.evaluate(script("contains"), await child.frame_element())
+        if await element.evaluate(script("live/contains"), await child.frame_element())
     ]
     for frame in frames:
         frames.extend(frame.child_frames)

@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 from playwright.async_api import Route
 from pydantic import Field
 
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.live.bridge.actions.action import Answer, Element, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.actions.elements import find, origins_under
 from webmcp_crawl.live.bridge.consent import Denial, Refusal
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab
 from webmcp_crawl.live.bridge.policy import Permission
-from webmcp_crawl.live.scripts import script
-from webmcp_crawl.records.origins import origin_of
+from webmcp_crawl.text.origins import origin_of
 
 
 def _granted(turn: Turn, tab: int | None, permission: Permission) -> GuardedTab:
@@ -42,7 +42,7 @@ async def set_storage(
     """Set or remove an entry of the page's storage, or a cookie. Needs the grant `storage`."""
     page = _granted(turn, tab, Permission.STORAGE).tab.page
     if area != "cookie":
-        await page.evaluate(script("write_storage"), [area, key, value])
+        await page.evaluate(script("live/write_storage"), [area, key, value])
     elif value is not None:
         await page.context.add_cookies([{"name": key, "value": value, "url": origin_of(page.url)}])
     else:

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.live.bridge.actions.action import Answer, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.consent import Denial, Question
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Verdict
 from webmcp_crawl.live.bridge.perimeter import Barrier
 from webmcp_crawl.live.bridge.tabs import Tabs
-from webmcp_crawl.live.scripts import script
-from webmcp_crawl.records.origins import origin_of
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import normalize_url
+from webmcp_crawl.text.origins import origin_of
 
 _STATES = {"off": "off (set_site switches it on)", "until_reload": "on until reload", "always": "always on"}
 
@@ -146,7 +146,7 @@ async def scroll(
     turn: Turn, to: Literal["down", "up", "top", "bottom"] = "down", tab: TabNumber = None
 ) -> Answer:
     """Scroll the page by one screen, or to an end."""
-    position = await turn.enter(tab).tab.page.evaluate(script("scroll"), to)
+    position = await turn.enter(tab).tab.page.evaluate(script("live/scroll"), to)
     return Answer(quoted=str(position))
 
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from webmcp_crawl.drive.review import Review
 from webmcp_crawl.live.bridge import firewall
 from webmcp_crawl.live.bridge.actions.action import Answer, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.actions.navigation import admitted, describe
 from webmcp_crawl.live.bridge.consent import Question, Refusal
 from webmcp_crawl.live.bridge.guarded_tab import Verdict
 from webmcp_crawl.live.bridge.switches import State, site_key
-from webmcp_crawl.live.review import Review
 
 
 @action(reads_only=True)

@@ -3,19 +3,19 @@
 import re
 from typing import Any
 
-from webmcp_crawl.live.arguments import check_arguments
+from webmcp_crawl.drive.arguments import check_arguments
+from webmcp_crawl.drive.calling import RESULT, Called, as_text, awaits_person, call_tool
+from webmcp_crawl.drive.effects import is_harmless
+from webmcp_crawl.drive.review import Review, is_grave
 from webmcp_crawl.live.bridge.actions.acting import quote_for_user
 from webmcp_crawl.live.bridge.actions.action import Answer, Turn
 from webmcp_crawl.live.bridge.actions.navigation import arrived
 from webmcp_crawl.live.bridge.consent import Denial, Refusal
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Offer
 from webmcp_crawl.live.bridge.policy import Permission
-from webmcp_crawl.live.calling import RESULT, Called, as_text, awaits_person, call_tool
-from webmcp_crawl.live.effects import is_harmless
-from webmcp_crawl.live.review import Review, is_grave
 from webmcp_crawl.records.finding import Category
-from webmcp_crawl.records.origins import OPAQUE
-from webmcp_crawl.records.visible import visible
+from webmcp_crawl.text.origins import OPAQUE
+from webmcp_crawl.text.visible import visible
 
 _NAME = re.compile(r"tab-(\d{1,9})_.*", re.DOTALL)
 _SHORT_RESULT = 2000

@@ -1,0 +1,48 @@
+"""What goes to a worker, and what comes back."""
+
+import pickle
+from dataclasses import dataclass
+
+from webmcp_crawl.config.model import Config
+from webmcp_crawl.network.credentials import Login
+from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.version import VERSION
+from webmcp_crawl.targets.target import Target
+
+# The run folder, inside a batch's scratch folder.
+RUN = "run"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    """All that a batch needs: a worker shares no disk with the client."""
+
+    targets: list[Target]
+    # Recorded pages of the same sites, whose links may still be owed a visit.
+    trail: list[Page]
+    config: Config
+    login: Login
+    # The contents of `config.exclude`.
+    exclusions: bytes | None
+    time_budget: float | None
+    # How many workers share the machine.
+    neighbours: int = 1
+
+
+class Sealed:
+    """An order as Dask carries it. Dask logs a failed task's arguments, and these hold credentials."""
+
+    def __init__(self, order: Order) -> None:
+        self.version = VERSION
+        self.content = pickle.dumps(order)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delivery:
+    # Lines of `pages.jsonl`; a crawler that died still delivers those that it wrote.
+    pages: bytes = b""
+    browser_version: str | None = None
+    # Why the crawler ended badly.
+    fault: str | None = None
+    # The fault is the worker's, not the batch's: it cannot crawl at all.
+    unfit: bool = False

@@ -1,0 +1,58 @@
+"""What the site served at a URL, with its source map."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+from webmcp_crawl.code.checkout import decode
+from webmcp_crawl.code.source_map import SourceMap, inline_content, map_reference
+from webmcp_crawl.text.origins import OPAQUE, origin_of
+
+Fetch = Callable[[str], Awaitable[bytes | None]]
+_KEPT = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """A script or document. `text` is None where it could not be fetched."""
+
+    text: str | None = None
+    map: SourceMap | None = None
+
+
+class Scripts:
+    """Keeps the latest downloads, because most pages of a site share their bundles."""
+
+    def __init__(self) -> None:
+        self._recent: dict[str, Script] = {}
+
+    async def get(self, url: str, fetch: Fetch) -> Script:
+        script = self._recent.pop(url, None) or await _download(url, fetch)
+        if script.text is not None:
+            self._recent[url] = script
+            if len(self._recent) > _KEPT:
+                del self._recent[next(iter(self._recent))]
+        return script
+
+
+async def _download(url: str, fetch: Fetch) -> Script:
+    body = await _fetch_http(url, fetch)
+    if body is None:
+        return Script()
+    text = decode(body)
+    reference = map_reference(text)
+    if reference is None:
+        return Script(text)
+    if reference.startswith("data:"):
+        content = inline_content(reference)
+    else:
+        try:
+            content = await _fetch_http(urljoin(url, reference), fetch)
+        except ValueError:
+            content = None
+    return Script(text, await asyncio.to_thread(SourceMap.parse, content) if content else None)
+
+
+async def _fetch_http(url: str, fetch: Fetch) -> bytes | None:
+    return None if origin_of(url) == OPAQUE or url.startswith("blob:") else await fetch(url)

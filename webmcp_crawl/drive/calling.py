@@ -1,0 +1,146 @@
+"""Calling a tool, and seeing what the call did."""
+
+import asyncio
+import contextlib
+import json
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from playwright.async_api import Error as BrowserError
+
+from webmcp_crawl.capture.calls import CallResult
+from webmcp_crawl.capture.scripts import script
+from webmcp_crawl.drive import effects
+from webmcp_crawl.drive.review import Review
+from webmcp_crawl.drive.tab import Tab
+from webmcp_crawl.drive.traffic import Exchange, Message
+from webmcp_crawl.records.finding import Finding
+from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.fingerprint import Fingerprints
+from webmcp_crawl.rules.registry import builtin_rules
+from webmcp_crawl.rules.rule import Hit, Rule
+from webmcp_crawl.rules.text.output import lint_text
+from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.origins import origin_of
+from webmcp_crawl.text.visible import visible
+
+RESULT = "result"
+# A tool can answer first and send afterwards; and one request can lead to the next.
+_LINGER_SECONDS = 0.3
+_LONGEST_LINGER = 2.0
+_POLL = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """One call with its effects. The page's text in `result`, `exchanges` and `messages` is not redacted."""
+
+    result: CallResult
+    duration_ms: int
+    exchanges: tuple[Exchange, ...]
+    messages: tuple[Message, ...]
+    findings: tuple[Finding, ...]
+
+
+def awaits_person(tool: Tool) -> bool:
+    """Whether a call only fills in a form, and ends when someone submits it."""
+    return tool.api == "declarative" and not tool.annotations.get("autosubmit")
+
+
+def as_text(output: Any, indent: int | None = None) -> str:
+    return output if isinstance(output, str) else json.dumps(output, ensure_ascii=False, indent=indent)
+
+
+def clipped(result: CallResult, longest: int) -> CallResult:
+    """A page can return megabytes, and the rules and the redactor would read them all."""
+    text = as_text(result.output)
+    output = f"{text[:longest]}…" if len(text) > longest else result.output
+    return replace(result, output=output, error=result.error and result.error[:longest])
+
+
+async def call_tool(
+    tab: Tab,
+    review: Review,
+    version: int,
+    arguments: dict[str, Any],
+    seconds: float,
+    *,
+    submit: bool = False,
+    longest: int | None = None,
+) -> Called:
+    """`submit` stands in for the person that a form waits for. A result is cut at `longest` characters."""
+    tool, traffic = review.page.tools[version], tab.traffic
+    earlier, mark, started = list(traffic.exchanges), traffic.mark(), time.monotonic()
+    submitter = asyncio.ensure_future(_submit(tab, tool)) if submit and awaits_person(tool) else None
+    try:
+        result = await tab.capture.invoke(version, arguments, seconds)
+    finally:
+        if submitter:
+            submitter.cancel()
+    duration_ms = round((time.monotonic() - started) * 1000)
+    result = clipped(result, longest) if longest else result
+    await _linger(tab, mark)
+    await tab.learn_cookies()
+    caused = tuple(each for each in traffic.exchanges if each.id > mark)
+    rules = builtin_rules()
+    hits = [
+        *result_hits(result),
+        *((rules["readonly-mismatch"], hit) for hit in effects.writes(tool, caused, earlier)),
+        *((rules["exfiltration-endpoint"], hit) for hit in effects.leaks(tool, arguments, caused)),
+    ]
+    messages = tuple(each for each in traffic.messages if each.id > mark)
+    return Called(result, duration_ms, caused, messages, findings_of(tab, review, version, hits))
+
+
+def result_hits(result: CallResult) -> Iterator[tuple[Rule[Any], Hit]]:
+    """An agent reads a tool's errors as well."""
+    for rule, hit in lint_text(mask(effects.strings([result.output, result.error]))):
+        yield rule, replace(hit, path=RESULT)
+
+
+def findings_of(
+    tab: Tab, review: Review, version: int, hits: Iterable[tuple[Rule[Any], Hit]]
+) -> tuple[Finding, ...]:
+    """Hits on a call as findings, the worst first, under the user's overrides and suppressions."""
+    tool, fingerprints, findings = review.page.tools[version], Fingerprints(review.page, {}), []
+    for rule, hit in {(rule.id, hit): (rule, hit) for rule, hit in hits}.values():
+        finding = Finding(
+            rule=rule.id,
+            category=rule.category,
+            severity=hit.severity,
+            confidence=hit.confidence,
+            page=review.page.url,
+            origin=tool.origin,
+            tool=tool.name,
+            version=version,
+            path=hit.path,
+            message=visible(tab.redactor.text(hit.message), 1000),
+            evidence=visible(tab.redactor.text(hit.evidence), 1000),
+            fix=hit.fix or rule.fix,
+            source=tool.source,
+            fingerprint="",
+        )
+        findings.append(tab.judge.settle(replace(finding, fingerprint=fingerprints.of(finding, hit.key))))
+    return tuple(sorted(findings, key=lambda finding: -finding.severity.rank))
+
+
+async def _submit(tab: Tab, tool: Tool) -> None:
+    while True:
+        await asyncio.sleep(_POLL)
+        for frame in tab.page.frames:
+            with contextlib.suppress(BrowserError):
+                is_its = frame.url.startswith("about:") or origin_of(frame.url) == tool.origin
+                if is_its and await frame.evaluate(script("drive/submit_form"), tool.name):
+                    return
+
+
+async def _linger(tab: Tab, mark: int) -> None:
+    deadline, seen = time.monotonic() + _LONGEST_LINGER, 0
+    while time.monotonic() < deadline:
+        await asyncio.sleep(_LINGER_SECONDS)
+        caused = [each for each in tab.traffic.exchanges if each.id > mark]
+        if len(caused) == seen and all(each.outcome != "pending" for each in caused):
+            return
+        seen = len(caused)

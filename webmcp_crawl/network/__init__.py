@@ -1,0 +1,1 @@
+"""Which address may be reached, and which request may carry credentials."""

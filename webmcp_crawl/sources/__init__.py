@@ -1,1 +1,0 @@
-"""From a script position in the browser to a line of the checkout."""
