@@ -41,8 +41,6 @@ class Visit(Protocol):
 
     def starved(self) -> bool: ...
 
-    def wants_images(self) -> bool: ...
-
     def unreachable(self, cause: str, reason: str) -> None: ...
 
     def lost(self, reason: str) -> None: ...
@@ -116,7 +114,7 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         return response
 
     async def _render(self, request: Request, visit: Visit, guard: Guard) -> bool:
-        """Returns False if the page deserves another try: it lacked its images, or its browser failed it."""
+        """Returns False if the page deserves another try: its browser failed it."""
 
         def failure_of(url: str) -> tuple[str, str] | None:
             failure = guard.failures.get(host_of(url))
@@ -138,8 +136,7 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                         await _unless(running.dead, visit.run(failure_of))
                 # Closing shows whether the browser is alive, and so whether the page's end was its own.
                 await self._close_context(name, running)
-                held_up = visit.starved() and running.stalled - stalled > _STALL_SECONDS
-                return not (held_up or visit.wants_images())
+                return not (visit.starved() and running.stalled - stalled > _STALL_SECONDS)
             except UsageError:
                 raise
             except Exception as error:

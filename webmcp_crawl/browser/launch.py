@@ -35,20 +35,6 @@ class Started:
     unsandboxed: str | None
 
 
-async def start_driver(*, lean: bool = False) -> Playwright:
-    """Start Playwright. The pages of a `lean` driver have no request events, routing or `evaluate`."""
-    before = os.environ.get("NODE_OPTIONS")
-    if lean:
-        preload = Path(__file__).with_name("lean_driver.js").as_posix().replace('"', r"\"")
-        os.environ["NODE_OPTIONS"] = f'{before or ""} --require "{preload}"'
-    try:
-        return await async_playwright().start()
-    finally:
-        os.environ.pop("NODE_OPTIONS", None)
-        if before is not None:
-            os.environ["NODE_OPTIONS"] = before
-
-
 def _first_line(error: Error) -> str:
     complaints = [line.partition("[err]")[2] for line in error.message.splitlines() if "[err]" in line]
     return (complaints[-1] if complaints else error.message.partition("\n")[0]).strip()[:300]
@@ -146,7 +132,7 @@ async def _attach(playwright: Playwright, address: str) -> Browser:
 @contextlib.asynccontextmanager
 async def open_browser(launch: Launch) -> AsyncIterator[Browser]:
     """A self-checked browser. One that was attached to is left running, with its tabs."""
-    playwright = await start_driver()
+    playwright = await async_playwright().start()
     try:
         if launch.cdp:
             yield await _attach(playwright, launch.cdp)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
-from playwright.async_api import Browser, Playwright
+from playwright.async_api import Browser, Playwright, async_playwright
 
-from webmcp_crawl.browser.launch import Launch, Started, start_browser, start_checked, start_driver
+from webmcp_crawl.browser.launch import Launch, Started, start_browser, start_checked
 
 # The JavaScript heap has a limit of its own. This catches buffers, images and decompressed documents.
 RENDERER_MEMORY = 2 * 1024**3
@@ -85,7 +85,6 @@ class ChromiumProvider:
 
     def __init__(self, config: Any) -> None:
         self._launch: Launch = config.launch_options["launch"]
-        self._lean: bool = config.launch_options["lean"]
         self._playwright: Playwright | None = None
         self._first: Started | None = None
 
@@ -93,7 +92,7 @@ class ChromiumProvider:
         """The driver starts with the first browser, where its failure has someone to be reported to."""
 
     async def launch_browser(self) -> Browser:
-        self._playwright = self._playwright or await start_driver(lean=self._lean)
+        self._playwright = self._playwright or await async_playwright().start()
         if self._first is None:
             self._first = await start_checked(self._playwright, self._launch)
             return self._first.browser
@@ -102,7 +101,7 @@ class ChromiumProvider:
         except Exception:
             # The driver may be what died.
             await self.close()
-            self._playwright = await start_driver(lean=self._lean)
+            self._playwright = await async_playwright().start()
             return (await start_browser(self._playwright, self._launch, self._first.executable)).browser
 
     async def close(self) -> None:

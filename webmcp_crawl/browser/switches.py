@@ -29,16 +29,6 @@ _CRAWL_DISABLED = (
     # The blank page's frame is kept for the site, and not built again.
     "RenderDocument",
 )
-# This switch too replaces Playwright's, whose settings give a headless page a mouse.
-_CRAWL_BLINK = (
-    *("primaryHoverType=2", "availableHoverTypes=2", "primaryPointerType=4", "availablePointerTypes=4"),
-    # The scanner that reads ahead of the parser would fetch every image before one could be held back.
-    "doHtmlPreloadScanning=false",
-    *(
-        f"lazyLoadingImageMarginPx{network}=0"
-        for network in ("Unknown", "Offline", "Slow2G", "2G", "3G", "4G")
-    ),
-)
 _CRAWL = (
     # Every request of a crawl but those to loopback goes through the guard, which resolves names itself.
     # What is left for the browser to look up is its own background traffic.
@@ -59,7 +49,6 @@ def switches(extra: Sequence[str], *, crawling: bool) -> list[str]:
     features = {
         "--enable-features": list(_ENABLED),
         "--disable-features": [*_DISABLED, *(_CRAWL_DISABLED if crawling else ())],
-        **({"--blink-settings": list(_CRAWL_BLINK)} if crawling else {}),
     }
     others = []
     for argument in extra:
@@ -68,7 +57,7 @@ def switches(extra: Sequence[str], *, crawling: bool) -> list[str]:
             features[name].extend(value.split(","))
         else:
             others.append(argument)
-    enabled, disabled, *_ = features.values()
+    enabled, disabled = features.values()
     enabled[:] = [feature for feature in enabled if feature not in disabled]
     lists = [f"{name}={','.join(values)}" for name, values in features.items()]
     return [*lists, *_ALWAYS, *(_CRAWL if crawling else ()), *others]

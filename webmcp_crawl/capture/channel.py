@@ -4,7 +4,6 @@ import json
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from webmcp_crawl.capture import limits
 from webmcp_crawl.capture.documents import Document, Documents
@@ -15,11 +14,8 @@ from webmcp_crawl.records.tool import Source
 
 _PREFIX = "webmcp-crawl:"
 _SCRIPT_URL = "webmcp-crawl://collector"
-_PARTS = ("channel", "read_ahead", "activity", "images", "native", "shims", "install", "control")
+_PARTS = ("channel", "activity", "native", "shims", "install", "control")
 _STACK_FRAMES = 16
-# What the collector does about images: nothing; load the lazy ones that code waits for; or that, and hold
-# back those that no code waits for.
-Images = Literal["untouched", "all", "held"]
 
 
 def is_report(text: str) -> bool:
@@ -48,15 +44,15 @@ class Report:
 class Channel:
     """Installs the collector in every frame, and hands its reports to those who asked for their kind."""
 
-    def __init__(self, sessions: Sessions, documents: Documents, gaps: Gaps, images: Images) -> None:
+    def __init__(self, sessions: Sessions, documents: Documents, gaps: Gaps) -> None:
         self._documents, self._gaps = documents, gaps
         self._mark = f"{_PREFIX}{secrets.token_hex(16)}"
         self._handlers: dict[str, Callable[[Report], None]] = {"used": _used, "installed": _installed}
         body = "\n".join(script(f"capture/{part}") for part in _PARTS)
         # The mark is an argument, so it is in the source of no function that the page could print.
         source = (
-            f'(function (MARK, MAX_TEXT, IMAGES) {{"use strict";\n{body}return hello;}})'
-            f'("{self._mark}", {limits.TEXT}, "{images}")();\n'
+            f'(function (MARK, MAX_TEXT) {{"use strict";\n{body}return hello;}})'
+            f'("{self._mark}", {limits.TEXT})();\n'
             f"//# sourceURL={_SCRIPT_URL}"
         )
         sessions.require("Runtime.enable")

@@ -10,7 +10,7 @@ from typing import Any, Self
 from playwright.async_api import Page as Tab
 
 from webmcp_crawl.capture.calls import Call, CallResult, Calls
-from webmcp_crawl.capture.channel import Channel, Images
+from webmcp_crawl.capture.channel import Channel
 from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.listings import Listings
@@ -49,10 +49,7 @@ class PageCapture:
         self._gaps = gaps = Gaps()
         self._sessions = sessions = Sessions(gaps)
         self._documents = documents = Documents(sessions, gaps)
-        images: Images = "untouched" if steering is None else "held" if steering.holds_images else "all"
-        self._channel = channel = Channel(sessions, documents, gaps, images)
-        if steering:
-            channel.on("missedImage", lambda _: self._missed_an_image(steering))
+        self._channel = channel = Channel(sessions, documents, gaps)
         self._timeline = timeline = Timeline(gaps, on_event)
         self._registrations = Registrations(sessions, documents, channel, timeline, gaps)
         self._listings = Listings(channel, timeline, gaps)
@@ -135,10 +132,6 @@ class PageCapture:
     def _heard(self, document: Document, work: Json, asked_at: float) -> None:
         self._channel.check_count(document, work["sent"])
         self._registrations.reconcile(document, asked_at, calls_pending=work["undecided"] > 0)
-
-    def _missed_an_image(self, steering: Steering) -> None:
-        note = self._gaps.end if steering.missed_an_image() else self._gaps.add
-        note("timeout", "it looked at an image that had been held back, too late to be loaded again")
 
     def _left(self, document: Document) -> None:
         self._registrations.flush(document)

@@ -28,8 +28,6 @@ class Steering:
 
     # Whether `headers_for` has anything to add. If so, every request is paused.
     adds_headers = False
-    # Whether images that are out of view, and that no code waits for, go unloaded.
-    holds_images = False
 
     def headers_for(self, url: str) -> Mapping[str, str]:
         return {}
@@ -41,10 +39,6 @@ class Steering:
     def may_show(self, answer: Answer) -> bool:
         """Asked for each final response for the top document."""
         return True
-
-    def missed_an_image(self) -> bool:
-        """The page looked at an image that had been held back. Returns whether it will be loaded again."""
-        return False
 
     def shown_unasked(self, url: str) -> None:
         """A script led to a top document while pausing was off, so neither question was asked."""

@@ -4,9 +4,11 @@ import asyncio
 import platform
 from importlib.metadata import version
 
+from playwright.async_api import async_playwright
+
 from webmcp_crawl.browser.capacity import capacity
 from webmcp_crawl.browser.find import find_browsers
-from webmcp_crawl.browser.launch import Launch, self_check_error, start_browser, start_driver
+from webmcp_crawl.browser.launch import Launch, self_check_error, start_browser
 from webmcp_crawl.browser.self_check import self_check
 from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
@@ -43,7 +45,7 @@ async def _check_browsers(launch: Launch) -> None:
     """Try the browsers in the order that a scan would, up to the first that works."""
     errors = []
     candidates = find_browsers(launch.executable)
-    playwright = await start_driver(lean=True)
+    playwright = await async_playwright().start()
     try:
         for executable in candidates:
             try:

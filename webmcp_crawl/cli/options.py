@@ -63,6 +63,15 @@ Timeout = Annotated[
     float | None,
     Option("--timeout", metavar="SECONDS", help="Hard deadline for one page.", rich_help_panel=_BROWSER),
 ]
+Wait = Annotated[
+    float | None,
+    Option(
+        "--wait",
+        metavar="SECONDS",
+        help="Watch a page with a sign of WebMCP for this long after its load. Default: 5.",
+        rich_help_panel=_BROWSER,
+    ),
+]
 Concurrency = Annotated[
     int | None,
     Option(

@@ -31,6 +31,8 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "browser": values.path,
     "browser_args": values.words,
     "timeout": values.seconds(zero=False),
+    "wait": values.seconds(zero=True),
+    "optional_scripts": values.words,
     "concurrency": values.count(1),
     "proxy": values.text,
     "pages_per_browser": values.count(1),

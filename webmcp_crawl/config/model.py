@@ -60,6 +60,10 @@ class Config:
     browser: Path | None = None
     browser_args: tuple[str, ...] = ()
     timeout: float = 30.0
+    # Seconds after its load for which a page with a sign of WebMCP is watched.
+    wait: float = 5.0
+    # Patterns for the URLs or paths of scripts whose absence does not mean that the app failed to start.
+    optional_scripts: tuple[str, ...] = ()
     concurrency: int | None = None
     proxy: str | None = None
     pages_per_browser: int = 100

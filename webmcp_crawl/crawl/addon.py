@@ -47,8 +47,7 @@ class JobSettings:
             "DOWNLOAD_DELAY": config.delay,
             "DOWNLOAD_SLOTS": {LOOPBACK_SLOT: unhurried, FILES_SLOT.format(LOOPBACK_SLOT): unhurried},
             "CONCURRENT_REQUESTS": window * 2,
-            # Playwright restores a storage state through its request routing.
-            "PLAYWRIGHT_LAUNCH_OPTIONS": {"launch": launch, "lean": self._job.login.state is None},
+            "PLAYWRIGHT_LAUNCH_OPTIONS": {"launch": launch},
             "WEBMCP_PAGES_AT_ONCE": pages,
             "WEBMCP_PAGES_PER_BROWSER": config.pages_per_browser,
             "WEBMCP_ROUTES": Routes(config.browser_args, config.proxy, config.treat_as_public),

@@ -98,6 +98,17 @@ class FormIssue:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class FailedScript:
+    """A script that the page asked for and could not run."""
+
+    url: str
+    # The HTTP status of the answer, if one came.
+    status: int | None = None
+    # What was wrong where the status does not say: the browser's error, or that the answer was HTML.
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Page:
     """One URL, whatever happened to it. Only `ok` with no tools means that it has none."""
 
@@ -123,6 +134,7 @@ class Page:
     frames: tuple[Frame, ...] = ()
     # The URLs of frames that failed to load, and so had nothing to inspect.
     unloaded_frames: tuple[str, ...] = ()
+    failed_scripts: tuple[FailedScript, ...] = ()
     tools: tuple[Tool, ...] = ()
     events: tuple[Event, ...] = ()
     reach: tuple[Reach, ...] = ()

@@ -23,6 +23,8 @@ class Run:
     product_version: str = VERSION
     rules_version: str | None = None
     browser_version: str | None = None
+    # Why Chromium's sandbox was off, if it was off while a public site was scanned.
+    unsandboxed: str | None = None
     # Of the whole input, before any shard is taken.
     list_hash: str | None = None
     shard: Shard | None = None

@@ -48,8 +48,12 @@ class Tool:
     input_schema: dict[str, Any] | None = None
     # The schema's text when it is not a usable object: malformed, not an object, or nested too deeply.
     input_schema_raw: str | None = None
+    output_schema: dict[str, Any] | None = None
+    output_schema_raw: str | None = None
     # The spec's names (`readOnlyHint`, ...), plus `autosubmit` for a form.
     annotations: dict[str, bool] = field(default_factory=dict)
+    # The annotations that hold text and are no hint. A client may show them to a model all the same.
+    annotation_texts: dict[str, str] = field(default_factory=dict)
     frame: str | None = None
     origin: str | None = None
     api: Api = "imperative"
@@ -65,3 +69,6 @@ class Tool:
     field_lines: dict[str, int] = field(default_factory=dict)
     form: Form | None = None
     active: bool = True
+    # For a tool that was read from code: the fields whose value could not be worked out, as paths such as
+    # `description` or `inputSchema.properties.id`.
+    unresolved: tuple[str, ...] = ()

@@ -18,7 +18,7 @@ from webmcp_crawl.rules.rule import Rule
 
 _FOLDER = Path(__file__).parent
 # These decide what the rules get to read, and what counts as a secret.
-_SHARED_TEXT = ("disguise.py", "encodings.py", "masking.py", "normalize.py", "secrets.py")
+_SHARED = ("text/*.py", "records/normalize.py")
 
 
 @cache
@@ -48,7 +48,7 @@ def all_rules(patterns: Iterable[Mapping[str, Any]] = ()) -> Mapping[str, Rule[A
 def rules_version() -> str:
     """A digest of the release, the rules' code and data, and the plugins' versions."""
     digest = hashlib.sha256(VERSION.encode())
-    shared = (_FOLDER.with_name("text") / name for name in _SHARED_TEXT)
+    shared = sorted(file for pattern in _SHARED for file in _FOLDER.parent.glob(pattern))
     for file in (*sorted(_FOLDER.rglob("*"), key=Path.as_posix), *shared):
         if file.is_file() and "__pycache__" not in file.parts:
             digest.update(file.read_bytes().replace(b"\r\n", b"\n"))

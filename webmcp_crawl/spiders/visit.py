@@ -38,10 +38,9 @@ class Visit(Steering):
     def __init__(self, stop: Stop, terms: Terms, *, want_links: bool) -> None:
         self.stop, self._terms, self._want_links = stop, terms, want_links
         self.adds_headers = bool(terms.login.headers)
-        self.holds_images = True
         self.page: Page | None = None
         self.links: tuple[str, ...] = ()
-        # The record is of a load that was given up, or whose browser was lost under it.
+        # The record is of a load whose browser was lost under it.
         self.cut_off = False
         self.retry_after: float | None = None
         self._capture: PageCapture | None = None
@@ -50,8 +49,6 @@ class Visit(Steering):
         self._requested = stop.address
         self._late_questions: list[asyncio.Future[None]] = []
         self._began = time.monotonic(), now()
-        # Seconds spent on a first load that missed an image. Both loads share one deadline.
-        self._spent = 0.0
 
     def wanted(self) -> bool:
         return not self._terms.stopping() and not self._terms.manners.paused(self.stop.address)
@@ -59,10 +56,6 @@ class Visit(Steering):
     def starved(self) -> bool:
         """Whether it ran out of time without having sent much itself."""
         return bool(self.page and self.page.cause == "timeout" and self._capture and not self._capture.noisy)
-
-    def wants_images(self) -> bool:
-        """Whether this load was given up for one with every image."""
-        return self.cut_off and bool(self._spent)
 
     def refuse(self, verdict: Verdict) -> None:
         self._finish(Page(url=self.stop.url, status="failed"), verdict)
@@ -81,7 +74,7 @@ class Visit(Steering):
 
     async def run(self, failure_of: FailureOf) -> None:
         assert self._capture
-        capture, seconds = self._capture, self._terms.seconds - self._spent
+        capture, seconds = self._capture, self._terms.seconds
         self.page = self._answer = self._verdict = None
         self.cut_off, self._began = False, (time.monotonic(), now())
         deadline = self._began[0] + seconds
@@ -125,12 +118,6 @@ class Visit(Steering):
             self._terms.manners.pause(answer.url, seconds)
             self._terms.manners.pause(self.stop.address, seconds)
         return verdict is None
-
-    def missed_an_image(self) -> bool:
-        spent = time.monotonic() - self._began[0]
-        if self.holds_images and spent < self._terms.seconds / 2:
-            self.holds_images, self.cut_off, self._spent = False, True, spent
-        return not self.holds_images
 
     def shown_unasked(self, url: str) -> None:
         async def ask() -> None:

@@ -64,14 +64,6 @@ function hook(holder, name, around) {
   if (holder && typeof holder[name] === "function") holder[name] = wrap(holder[name], around);
 }
 
-// Calls `action` as the parser adds nodes, until the document is parsed or `action` calls its argument.
-function whileParsing(action) {
-  const observer = new MutationObserver(() => attempt(() => action(stop)));
-  const stop = observer.disconnect.bind(observer);
-  observer.observe(document, { childList: true, subtree: true });
-  listen(globalThis, "DOMContentLoaded", stop, true);
-}
-
 // The page gets the derived promise, so that a rejection that it ignores is still an unhandled one.
 function follow(result, onValue, onError) {
   if (!isPromise(result)) {

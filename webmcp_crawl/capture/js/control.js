@@ -3,7 +3,6 @@ const calls = bare({});
 const control = bare({
   state(inFlight, horizon, reveal) {
     lookForShims();
-    if (reveal) attempt(releaseAwaitedImages);
     if (reveal && now() - stirredAt > 50) attempt(revealNext);
     const work = pendingWork(inFlight, horizon);
     for (let i = 0; i < shims.length; i++) {
