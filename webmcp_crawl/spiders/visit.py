@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from playwright.async_api import Page as Tab
 
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.responses import Answer, Steering
 from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.config.model import Config
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page
@@ -30,6 +31,7 @@ class Terms:
     manners: Manners
     login: Login
     stopping: Callable[[], bool]
+    config: Config = field(default_factory=Config)
 
 
 class Visit(Steering):
