@@ -23,7 +23,7 @@ from webmcp_crawl.records import codec
 from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.text.passages import passages
-from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.masking import mask, shorten
 
 DISGUISES = RESPELLINGS | ENCODINGS | INVISIBLE | {"reversed": REWORDINGS["reversed"], "markup": "<b>".join}
 TOKEN = KEYS["github-token"]
@@ -136,3 +136,22 @@ PIECES = [*KEYS.values(), *(disguise(TOKEN) for disguise in DISGUISES.values()),
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=6).map("".join))
 def test_masking_twice_changes_nothing(text):
     assert mask(mask(text)) == mask(text)
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_no_part_of_a_key_survives_a_cut(kind):
+    text = f"Key {KEYS[kind]} {'and more ' * 2000}"
+    for limit in range(1, 90, 7):
+        assert shorten(text, limit) == f"{mask(text[:3000])[: limit - 1]}…"
+
+
+def test_half_a_key_beyond_the_cut_is_not_pulled_in_by_short_markers():
+    for length in range(8240, 8300, 3):
+        cut = shorten(f"{TOKEN}{noise(length)} {TOKEN} {'more ' * 50}", 130)
+        assert cut.startswith("MASKED-github-token-")
+        assert TOKEN[:8] not in cut
+
+
+def test_a_text_that_fits_is_not_cut():
+    assert shorten("four", 4) == "four"
+    assert shorten("seven", 4) == "sev…"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from os.path import commonprefix
 
 from webmcp_crawl.text.disguise import View, is_ordinary, undisguise, unescape, without_markup
 from webmcp_crawl.text.encodings import (
@@ -16,6 +17,8 @@ from webmcp_crawl.text.secrets import find_secrets
 
 _SHORTEST_SECRET = 20
 _LONGEST_REMEMBERED = 2000
+# How far past a cut masking reads, so that a credential which straddles the cut is seen whole.
+_PAST_THE_CUT = 8192
 _Edit = tuple[int, int, str]
 
 
@@ -28,6 +31,23 @@ def mask(text: str) -> str:
     if len(text) < _SHORTEST_SECRET:
         return text
     return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _mask(text, DEPTH)
+
+
+def shorten(text: str, limit: int) -> str:
+    """`text` masked, then cut to at most `limit` characters, of which the last is "…" if any were lost.
+
+    Use this wherever page text is cut, because half a credential no longer looks like one. The work
+    depends on `limit` and not on the length of `text`.
+    """
+    masked = mask(text[: limit + _PAST_THE_CUT])
+    if len(text) > limit + _PAST_THE_CUT:
+        # What was read may itself end in half a credential, and markers that are shorter than what they
+        # replace would pull that half in front of the cut.
+        margin = text[limit : limit + _PAST_THE_CUT]
+        masked = masked.removesuffix(commonprefix([masked[::-1], margin[::-1]])[::-1])
+    elif len(masked) <= limit:
+        return masked
+    return f"{masked[: limit - 1]}…" if limit > 0 else ""
 
 
 @lru_cache(maxsize=1024)
