@@ -43,7 +43,7 @@ def shorten(text: str, limit: int) -> str:
     if len(text) > limit + _PAST_THE_CUT:
         # What was read may itself end in half a credential, and markers that are shorter than what they
         # replace would pull that half in front of the cut.
-        margin = text[limit : limit + _PAST_THE_CUT]
+        margin = text[limit + _PAST_THE_CUT // 2 : limit + _PAST_THE_CUT]
         masked = masked.removesuffix(commonprefix([masked[::-1], margin[::-1]])[::-1])
     elif len(masked) <= limit:
         return masked
