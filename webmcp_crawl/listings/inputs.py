@@ -22,7 +22,8 @@ from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.targets.rows import ListError
-from webmcp_crawl.targets.unpack import decode, unpack
+from webmcp_crawl.targets.unpack import unpack
+from webmcp_crawl.text.decoding import NotText, decode_lines
 from webmcp_crawl.text.masking import mask
 
 _EXPECTED = "Give a run folder, a JSON array of tools, an MCP tools/list result, or JSON Lines of tools."
@@ -109,10 +110,10 @@ def _read(name: str, label: str) -> Iterator[Entry | Page | Cursor | Fault]:
             stream, is_workbook = unpack(stack.enter_context(_seekable(name)), stack)
             if is_workbook:
                 raise ListError("is a workbook")
-            for value in json_values(iter(decode(stream))):
+            for value in json_values(decode_lines(stream)):
                 yield from entries(value) if isinstance(value, Value) else [value]
-    except ListError:
-        raise UsageError(f"{label} is not JSON text. {_EXPECTED}") from None
+    except (ListError, NotText) as error:
+        raise UsageError(f"{label} is not JSON text: it {str(error).split('. ')[0]}. {_EXPECTED}") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise UsageError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
 

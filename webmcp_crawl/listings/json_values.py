@@ -8,9 +8,6 @@ from typing import Any
 
 from webmcp_crawl.text import deep_json
 
-# A byte-order mark recurs where files were joined, and DOS tools end a file with Ctrl-Z.
-_PADDING = " \t\r\n\ufeff\x1a"
-
 
 @dataclass(frozen=True, slots=True)
 class Value:
@@ -40,21 +37,32 @@ class Fault:
     cause: str
 
 
-def json_values(lines: Iterator[str]) -> Iterator[Value | Fault]:
+def json_values(text: Iterator[str]) -> Iterator[Value | Fault]:
     """JSON Lines are streamed, and a bad line spoils no other."""
-    numbered = enumerate(lines, 1)
-    first = next(((number, line) for number, line in numbered if line.strip(_PADDING)), None)
+    numbered = enumerate(_whole_lines(text), 1)
+    first = next(((number, line) for number, line in numbered if line.strip()), None)
     if first is None:
         return
     if isinstance(_line(*first), Value):
         yield from _lines(chain([first], numbered))
         return
     rest = [first, *numbered]
-    documents = list(_documents("".join(line for _, line in rest).strip(_PADDING), first[0]))
+    documents = list(_documents("".join(line for _, line in rest).strip(), first[0]))
     if isinstance(documents[-1], Fault) and len(documents) == 1 and _is_json_lines(rest):
         yield from _lines(iter(rest))
     else:
         yield from documents
+
+
+def _whole_lines(text: Iterator[str]) -> Iterator[str]:
+    """A very long line is decoded in pieces."""
+    pieces: list[str] = []
+    for piece in text:
+        pieces.append(piece)
+        if piece.endswith("\n"):
+            yield "".join(pieces)
+            pieces.clear()
+    yield "".join(pieces)
 
 
 def _is_json_lines(numbered: list[tuple[int, str]]) -> bool:
@@ -64,12 +72,12 @@ def _is_json_lines(numbered: list[tuple[int, str]]) -> bool:
 
 
 def _lines(numbered: Iterator[tuple[int, str]]) -> Iterator[Value | Fault]:
-    return (_line(number, line) for number, line in numbered if line.strip(_PADDING))
+    return (_line(number, line) for number, line in numbered if line.strip())
 
 
 def _line(number: int, line: str) -> Value | Fault:
     try:
-        return Value(number, deep_json.loads(line.strip(_PADDING)))
+        return Value(number, deep_json.loads(line.strip()))
     except json.JSONDecodeError as error:
         return _fault(number, error)
 

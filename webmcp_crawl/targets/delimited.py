@@ -8,7 +8,16 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from webmcp_crawl.targets.headers import is_url_header
-from webmcp_crawl.targets.rows import COMMENT_MARK, SAMPLE_ROWS, Note, Parse, Row, attempt, is_ranked
+from webmcp_crawl.targets.rows import (
+    COMMENT_MARK,
+    SAMPLE_ROWS,
+    ListError,
+    Note,
+    Parse,
+    Row,
+    attempt,
+    is_ranked,
+)
 
 _Line = tuple[int, str]
 
@@ -30,8 +39,9 @@ class _Score(NamedTuple):
     headed: bool
 
 
-def read_delimited(lines: Iterator[_Line], parse: Parse, *, table: bool) -> tuple[Iterator[Row], list[Note]]:
+def read_delimited(text: Iterator[str], parse: Parse, *, table: bool) -> tuple[Iterator[Row], list[Note]]:
     """The rows of a text. With `table`, a separator is one even where it could be part of a URL."""
+    lines = _numbered(text)
     sample = _read_ahead(lines)
     if sample and (declared := _DECLARATION.fullmatch(sample[0][1])):
         return _split(chain(sample[1:], lines), declared[1]), []
@@ -40,6 +50,13 @@ def read_delimited(lines: Iterator[_Line], parse: Parse, *, table: bool) -> tupl
         return _split(chain(sample, lines), separator), []
     doubt = f"every URL has a {separator!r}, read as part of it. If it separates columns, add --column 1."
     return _split(chain(sample, lines), None), [Note(doubt)]
+
+
+def _numbered(text: Iterator[str]) -> Iterator[_Line]:
+    for number, line in enumerate(text, 1):
+        if len(line) > 1_000_000:
+            raise ListError(f"has over a million characters on line {number}. Put one site on each line.")
+        yield number, line.removesuffix("\n")
 
 
 def _read_ahead(lines: Iterator[_Line]) -> list[_Line]:

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -13,8 +14,9 @@ from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.columns import read_table
 from webmcp_crawl.targets.delimited import read_delimited
 from webmcp_crawl.targets.json_rows import is_json, read_json
-from webmcp_crawl.targets.rows import Entry, ListError, Note, Parse, Row
-from webmcp_crawl.targets.unpack import decode, numbered_lines, unpack
+from webmcp_crawl.targets.rows import Entry, ListError, Note, Parse, Row, take_text
+from webmcp_crawl.targets.unpack import RESAVE, unpack
+from webmcp_crawl.text.decoding import NotText, decode_lines
 
 _MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|urlset|sitemapindex)\b", re.IGNORECASE)
 # The XML parsers report a damaged sheet as a SyntaxError.
@@ -30,7 +32,9 @@ def read_entries(path: Path, name: str, column: str | None, parse: Parse) -> Ite
             yield from read_table(rows, column, parse)
     except ListError as error:
         raise UsageError(f"{name} {error}") from None
-    except (OSError, UnicodeError, *_DAMAGE) as error:
+    except NotText as error:
+        raise UsageError(f"{name} {error}. {RESAVE}") from None
+    except (OSError, *_DAMAGE) as error:
         if isinstance(error, OSError) and error.strerror:
             raise unreadable(name, error) from None
         raise UsageError(f"{name} is damaged or cut short ({error}). Download or save it again.") from None
@@ -54,11 +58,11 @@ def _rows(
         from webmcp_crawl.targets.workbook import read_workbook
 
         return read_workbook(stream, parse, stack)
-    text = stack.enter_context(decode(stream))
-    head = text.read(1 << 14)
-    text.seek(0)
+    rest = decode_lines(stream)
+    first = list(take_text(rest, 1 << 14))
+    head, lines = "".join(first), chain(first, rest)
     if _MARKUP.match(head):
         raise ListError("is HTML or XML, not a list. For a sitemap, give its URL to scan --sitemap.")
     if is_json(head):
-        return read_json(text), []
-    return read_delimited(numbered_lines(text), parse, table=column is not None)
+        return read_json(lines), []
+    return read_delimited(lines, parse, table=column is not None)

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any
 
 from webmcp_crawl.targets.headers import is_url_header
-from webmcp_crawl.targets.rows import SAMPLE_ROWS, ListError, Row
+from webmcp_crawl.targets.rows import SAMPLE_ROWS, ListError, Row, take_text
 
 # What people put around JSON: comment lines, and the fences of Markdown.
 _ASIDE = r"(?:(?:#|//|```)[^\n]*+)"
@@ -16,7 +16,7 @@ _OPENING = re.compile(
     rf"(?:\s|{_ASIDE})*+" + r"""(?:\{\s*["'}]|\[\s*(?:["'{\[\]/#]|null|true|false|-?[\d.]+\s*[,\]]|$))"""
 )
 # Commas are skipped with the space, which forgives a trailing one.
-_GAP = re.compile(rf"(?:[\s,\ufeff\x1a]|{_ASIDE})*+")
+_GAP = re.compile(rf"(?:[\s,]|{_ASIDE})*+")
 _CHUNK = 1 << 16
 _MAX_ITEM = 1 << 26
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
@@ -28,7 +28,7 @@ def is_json(head: str) -> bool:
     return bool(_OPENING.match(head))
 
 
-def read_json(text: IO[str]) -> Iterator[Row]:
+def read_json(text: Iterator[str]) -> Iterator[Row]:
     """Strings are rows of one cell, arrays rows of several, and objects rows under a header of their keys."""
     items = _items(_Scanner(text))
     sample = list(islice(items, SAMPLE_ROWS))
@@ -67,7 +67,7 @@ def _cell(value: Any) -> str:
 class _Scanner:
     """Reads one JSON value at a time, holding no more of the text than that value."""
 
-    def __init__(self, text: IO[str]) -> None:
+    def __init__(self, text: Iterator[str]) -> None:
         self._text, self._buffer, self._at = text, "", 0
         self.line = 1
 
@@ -112,7 +112,7 @@ class _Scanner:
         held = len(self._buffer) - self._at
         if held > _MAX_ITEM:
             raise ListError(f"has a JSON value of over 64 MB on line {self.line}. Make it a flat array.")
-        more = self._text.read(max(_CHUNK, held))
+        more = "".join(take_text(self._text, max(_CHUNK, held)))
         if more:
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)

@@ -1,7 +1,7 @@
 """What every list format is read into."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from webmcp_crawl.targets.target import Target
@@ -52,6 +52,13 @@ def attempt(parse: Parse, text: str) -> Target | None:
         return parse(text)
     except ValueError:
         return None
+
+
+def take_text(lines: Iterator[str], size: int) -> Iterator[str]:
+    """The next lines, until they hold `size` characters."""
+    while size > 0 and (line := next(lines, None)) is not None:
+        size -= len(line)
+        yield line
 
 
 def is_ranked(row: Row) -> bool:

@@ -1,7 +1,6 @@
 """Reading a file of cases in the shape of Chrome's WebMCP evals."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +10,11 @@ from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.drive.arguments import refuse_constant
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.evals.constraints import check_constraints
+from webmcp_crawl.text.decoding import NotText, decode
+from webmcp_crawl.text.deep_json import skip_space
 
 _EXAMPLE = '{"messages": [...], "expectedCall": [{"functionName": "search", "arguments": {}}]}'
 _ROLES = {"user": "user", "model": "assistant", "assistant": "assistant", "system": "system"}
-_SPACE = re.compile(r"[\s\x1a]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +47,11 @@ class Case:
 def read_cases(path: Path) -> list[Case]:
     """A JSON array of cases, one case, or one case a line."""
     try:
-        data = path.read_bytes()
-        documents = list(_documents(data.decode(json.detect_encoding(data))))
+        documents = list(_documents(decode(path.read_bytes())))
     except OSError as error:
         raise UsageError(f"Cannot read the cases in {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except NotText as error:
+        raise UsageError(f"{path} {error}. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON: {error}. Correct it there.") from None
     entries = [entry for each in documents for entry in (each if isinstance(each, list) else [each])]
@@ -69,8 +68,8 @@ def read_cases(path: Path) -> list[Case]:
 
 def _documents(text: str) -> Iterator[Any]:
     decoder, position = json.JSONDecoder(parse_constant=refuse_constant), 0
-    while (space := _SPACE.match(text, position)) and space.end() < len(text):
-        document, position = decoder.raw_decode(text, space.end())
+    while (position := skip_space(text, position)) < len(text):
+        document, position = decoder.raw_decode(text, position)
         yield document
 
 
