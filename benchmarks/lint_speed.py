@@ -19,7 +19,7 @@ if not __package__:  # Run as a file, with only its own folder on the path.
 
 from training.corpus import read_corpora
 from webmcp_crawl import UsageError, lint_tools
-from webmcp_crawl.records.normalize import normalize_page, normalize_tool
+from webmcp_crawl.normalize import normalize_page, normalize_tool
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.engine import Linter
 

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from webmcp_crawl.records.normalize import normalize_page
+from webmcp_crawl.network.redaction import redact
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.records.redaction import redact
 
 from .item import Stage, off_the_loop
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
+from webmcp_crawl.normalize import normalize_record, normalize_tool
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.normalize import normalize_record, normalize_tool
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.engine import Linter

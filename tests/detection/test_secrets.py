@@ -19,8 +19,8 @@ from tests.support.attacks import (
     verdicts,
 )
 from tests.support.linting import linter, page, tool
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.text.passages import passages
 from webmcp_crawl.text.masking import mask, shorten

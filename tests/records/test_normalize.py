@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webmcp_crawl.normalize import normalize_page, normalize_tool
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.normalize import normalize_page, normalize_tool
 from webmcp_crawl.records.page import Event, Page
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.text import deep_json

@@ -12,7 +12,7 @@ from webmcp_crawl.rules.registry import rules_version
         ("text/encodings.py", True),
         ("text/masking.py", True),
         ("text/secrets.py", True),
-        ("records/normalize.py", True),
+        ("normalize.py", True),
         ("rules/text/weights.json", True),
         ("records/writer.py", False),
     ],

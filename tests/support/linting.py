@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
-from webmcp_crawl.records.normalize import normalize_page, normalize_tool
+from webmcp_crawl.normalize import normalize_page, normalize_tool
 from webmcp_crawl.records.page import Frame, Page
 from webmcp_crawl.records.tool import Source
 from webmcp_crawl.rules.engine import Linter

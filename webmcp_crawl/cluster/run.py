@@ -13,12 +13,12 @@ from webmcp_crawl.cluster.dispatch import Dispatch, say
 from webmcp_crawl.cluster.order import Delivery, Order
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
+from webmcp_crawl.network.redaction import redact
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import RunFolder, now
-from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.records.redaction import redact
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter, new_run_path
 from webmcp_crawl.reports.write import write_reports

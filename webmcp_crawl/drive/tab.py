@@ -15,7 +15,7 @@ from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.traffic import Traffic
 from webmcp_crawl.gate.judge import Judge
-from webmcp_crawl.records.normalize import normalize_page
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.page import Event, Page
 from webmcp_crawl.targets.target import Target
 

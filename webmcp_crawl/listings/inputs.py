@@ -16,8 +16,8 @@ from typing import IO
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.listings.entries import Cursor, Entry, entries
 from webmcp_crawl.listings.json_values import Fault, Value, json_values
+from webmcp_crawl.normalize import normalize_page, normalize_text, normalize_tool
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.normalize import normalize_page, normalize_text, normalize_tool
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.tool import Source, Tool

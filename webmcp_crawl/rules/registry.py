@@ -18,7 +18,7 @@ from webmcp_crawl.rules.rule import Rule
 
 _FOLDER = Path(__file__).parent
 # These decide what the rules get to read, and what counts as a secret.
-_SHARED = ("text/*.py", "records/normalize.py")
+_SHARED = ("text/*.py", "normalize.py")
 
 
 @cache

@@ -12,8 +12,8 @@ from webmcp_crawl.capture.calls import Call
 from webmcp_crawl.drive.calling import clipped, findings_of, result_hits
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.tab import Tab
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Event, Page
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.rules.changes import differences

@@ -8,8 +8,8 @@ from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.tab import Tab, Unreachable
 from webmcp_crawl.live.watch.timeline import Entry, Timeline
 from webmcp_crawl.live.watch.views import View
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.folder import now
-from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.targets.target import Target
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
+from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.normalize import normalize_page
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.changes import definition
