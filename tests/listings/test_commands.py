@@ -68,6 +68,11 @@ def test_an_unreadable_line_is_never_clean():
     assert "stdin, line 2" in done.stderr
 
 
+def test_one_page_of_a_list_is_not_complete():
+    done = run("lint", "--require-complete", input=json.dumps({"tools": TOOLS[:1], "nextCursor": "2"}))
+    assert done.returncode == 3
+
+
 def test_a_run_that_was_cut_short_stays_incomplete(tmp_path):
     with RunWriter(tmp_path, Run(state="interrupted", started_at="2026-01-01T00:00:00Z")) as writer:
         writer.add(page(), [])

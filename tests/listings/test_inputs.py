@@ -90,8 +90,42 @@ def test_an_unreadable_line_is_named_and_recorded_and_the_rest_go_on(read, bad, 
 
 
 def test_a_listing_that_goes_on_elsewhere_is_pointed_out(read):
-    read(json.dumps({"tools": [A], "nextCursor": "2"}))
+    (page,) = read(json.dumps({"tools": [A], "nextCursor": "2"}))
     assert "more tools" in read.warnings[0]
+    assert (page.status, page.cause, len(page.tools)) == ("partial", "paginated", 1)
+
+
+def request(cursor=None):
+    return {"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {"cursor": cursor}}
+
+
+def result(tool, cursor=None):
+    return {"jsonrpc": "2.0", "id": 1, "result": {"tools": [tool], "nextCursor": cursor}}
+
+
+@pytest.mark.parametrize(
+    ("log", "statuses"),
+    [
+        ([result(A, "2"), result(B)], ["ok"]),
+        ([request(), result(A, "2"), request("2"), result(B)], ["ok"]),
+        ([result(A, "2"), result(B, "3")], ["partial"]),
+        ([result(A, "2"), [B]], ["partial"]),
+        ([result(A, "2"), request("3"), result(B)], ["partial"]),
+        ([request("2"), result(B)], ["partial"]),
+        ([result(A, "2") | {"server": "x"}, result(B) | {"server": "y"}], ["partial", "ok"]),
+    ],
+)
+def test_a_log_is_whole_only_with_every_page(read, log, statuses):
+    assert [page.status for page in read(jsonl(*log))] == statuses
+
+
+@pytest.mark.parametrize("key", ["name", "title", "description", "inputSchema"])
+def test_a_text_over_the_limit_keeps_both_ends_and_is_partial(read, key):
+    text = "First. " + "word " * 250_000 + "Last."
+    (page,) = read(json.dumps([B | {key: {"description": text} if key == "inputSchema" else text}]))
+    kept = getattr(page.tools[0], "input_schema_raw" if key == "inputSchema" else key)
+    assert (page.status, page.cause, page.tools[0].input_schema) == ("partial", "limit", None)
+    assert (len(kept), "First." in kept, "Last." in kept) == (1_000_000, True, True)
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,17 @@ def test_every_way_to_save_a_list_gives_the_same_urls_without_complaint(form, re
     assert capsys.readouterr().err == ""
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "cp932", "cp949"])
+def test_names_in_another_code_page_do_not_hide_the_urls(encoding, read, capsys):
+    assert read("name,url\n日本,a.example\n毛,c.example\n".encode(encoding)) == [A, C]
+    assert capsys.readouterr().err == ""
+
+
+def test_a_row_in_another_encoding_is_named_and_not_misread(read, capsys):
+    assert read("bücher.example\n".encode("cp1252") + "café.example\na.example\n".encode()) == [B, A]
+    assert "line 2: skipped" in capsys.readouterr().err
+
+
 def test_a_separator_inside_a_url_is_part_of_it(read):
     urls = ["https://a.example/x,y", "https://a.example/z;id=1", "https://a.example/?a=1|2", C]
     assert read("\n".join(urls)) == urls

@@ -1,32 +1,45 @@
 """The inputs of `lint` as one stream of page records."""
 
-import lzma
-import shutil
-import sys
-import tempfile
-import zipfile
-import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
 
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.listings.entries import Cursor, Entry, entries
-from webmcp_crawl.listings.json_values import Fault, Value, json_values
+from webmcp_crawl.listings.json_values import BadLine, JsonValue, json_values
+from webmcp_crawl.listings.saved_tools import Found, ListRequest, ListResult, SavedTool, saved_tools
 from webmcp_crawl.normalize import normalize_page, normalize_text, normalize_tool
+from webmcp_crawl.records import limits
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.tool import Source, Tool
-from webmcp_crawl.targets.rows import ListError
-from webmcp_crawl.targets.unpack import unpack
+from webmcp_crawl.targets.input_file import InputFile
 from webmcp_crawl.text.decoding import NotText, decode_lines
 from webmcp_crawl.text.masking import mask
 
 _EXPECTED = "Give a run folder, a JSON array of tools, an MCP tools/list result, or JSON Lines of tools."
+
+
+@dataclass(slots=True)
+class _ToolList:
+    """The tools of one server, page or array, which may be spread over many lines."""
+
+    tools: list[Tool] = field(default_factory=list)
+    # The `nextCursor` of the latest result.
+    cursor: object = None
+    # Each of these says where a page is missing: the one after the latest result, or one before it.
+    unfinished: str | None = None
+    skipped: str | None = None
+
+    def turn_page(self, step: ListRequest | ListResult, label: str) -> None:
+        place = f"{label}, line {step.line}"
+        if isinstance(step, ListResult):
+            self.cursor = step.next_cursor
+            more = f"{place}: nextCursor says that the server has more tools; save every page in this file"
+            self.unfinished = None if self.cursor is None else more
+        elif step.cursor is not None and step.cursor != self.cursor:
+            self.skipped = f"{place}: the page of tools before this request is missing"
 
 
 class Inputs:
@@ -39,7 +52,7 @@ class Inputs:
     def __init__(self, names: Sequence[str], warn: Callable[[str], None]) -> None:
         self._names = list(dict.fromkeys(name if name == "-" else Path(name).as_posix() for name in names))
         self._warn = warn
-        self._groups: dict[str, list[Tool]] = {}
+        self._groups: defaultdict[str, _ToolList] = defaultdict(_ToolList)
         self._lone: Counter[str] = Counter()
         for name in self._names:
             if Path(name).is_dir():
@@ -60,20 +73,24 @@ class Inputs:
                 yield from map(normalize_page, RunFolder(Path(name)).pages())
             else:
                 yield from self._file(name)
-        for address, tools in self._groups.items():
-            yield _listing(address, tools)
+        for address, group in self._groups.items():
+            page = _listing(address, group.tools)
+            if reason := group.skipped or group.unfinished:
+                self._warn(f"{reason}.")
+                page = replace(page, status="partial", cause="paginated", reason=reason)
+            yield page
 
     def _file(self, name: str) -> Iterator[Page]:
         label = "stdin" if name == "-" else normalize_text(name)
-        faults: list[Fault] = []
+        faults: list[BadLine] = []
         readable = False
-        for found in _read(name, label):
-            if isinstance(found, Fault):
+        for found in _read(name):
+            if isinstance(found, BadLine):
                 faults.append(found)
                 continue
-            readable = True
-            if isinstance(found, Cursor):
-                self._warn(f"{label}, line {found.line}: nextCursor says that the server has more tools.")
+            readable |= not isinstance(found, ListRequest)
+            if isinstance(found, ListRequest | ListResult):
+                self._group(found.group, label).turn_page(found, label)
             elif isinstance(found, Page):
                 yield normalize_page(found)
             elif page := self._place(found, label):
@@ -87,46 +104,35 @@ class Inputs:
             url = f"{label}#L{fault.line}"
             yield Page(kind="listing", url=url, status="failed", reason=reason, cause="unreadable")
 
-    def _place(self, entry: Entry, label: str) -> Page | None:
+    def _place(self, entry: SavedTool, label: str) -> Page | None:
         """File a tool with its group, or return the page that it makes alone."""
         source = Source(url=label, line=entry.line)
         tools = [] if entry.tool is None else [replace(normalize_tool(entry.tool), source=source)]
         if entry.group or entry.listed:
-            address = entry.group or f"listing:{label if len(self._names) > 1 else 'input'}"
-            self._groups.setdefault(normalize_text(address), []).extend(tools)
+            self._group(entry.group, label).tools.extend(tools)
             return None
         address = mask(f"tool:{tools[0].name[:200]}")
         self._lone[address] += 1
         return _listing(address if self._lone[address] == 1 else f"{address}#{self._lone[address]}", tools)
 
+    def _group(self, name: str | None, label: str) -> _ToolList:
+        return self._groups[normalize_text(name or f"listing:{label if len(self._names) > 1 else 'input'}")]
+
 
 def _listing(address: str, tools: list[Tool]) -> Page:
-    return Page(kind="listing", url=address, status="ok", tools=tuple(tools))
+    return _within_limits(Page(kind="listing", url=address, status="ok", tools=tuple(tools)))
 
 
-def _read(name: str, label: str) -> Iterator[Entry | Page | Cursor | Fault]:
-    try:
-        with ExitStack() as stack:
-            stream, is_workbook = unpack(stack.enter_context(_seekable(name)), stack)
-            if is_workbook:
-                raise ListError("is a workbook")
-            for value in json_values(decode_lines(stream)):
-                yield from entries(value) if isinstance(value, Value) else [value]
-    except (ListError, NotText) as error:
-        raise UsageError(f"{label} is not JSON text: it {str(error).split('. ')[0]}. {_EXPECTED}") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise UsageError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}.") from None
+def _within_limits(page: Page) -> Page:
+    tools = tuple(map(limits.cut_tool, page.tools))
+    if tools == page.tools:
+        return page
+    return replace(page, tools=tools, status="partial", cause="limit", reason=limits.TEXT_CUT)
 
 
-@contextmanager
-def _seekable(name: str) -> Iterator[IO[bytes]]:
-    if name == "-" and sys.stdin is None:
-        raise UsageError("Standard input is closed. Pipe tools in, or name a file.")
-    with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as stream:
-        if name != "-" and stream.seekable():
-            yield stream
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(stream, copy)
-            copy.seek(0)
-            yield copy
+def _read(name: str) -> Iterator[Found]:
+    with InputFile(name, f"That is not JSON text. {_EXPECTED}").unpacked() as (stream, is_workbook):
+        if is_workbook:
+            raise NotText("is a workbook")
+        for value in json_values(decode_lines(stream)):
+            yield from saved_tools(value) if isinstance(value, JsonValue) else [value]

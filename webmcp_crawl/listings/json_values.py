@@ -10,7 +10,7 @@ from webmcp_crawl.text import deep_json
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class JsonValue:
     line: int
     data: Any
     # The JSON itself, if it takes more than one line.
@@ -32,23 +32,23 @@ class Value:
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class BadLine:
     line: int
     cause: str
 
 
-def json_values(text: Iterator[str]) -> Iterator[Value | Fault]:
+def json_values(text: Iterator[str]) -> Iterator[JsonValue | BadLine]:
     """JSON Lines are streamed, and a bad line spoils no other."""
     numbered = enumerate(_whole_lines(text), 1)
     first = next(((number, line) for number, line in numbered if line.strip()), None)
     if first is None:
         return
-    if isinstance(_line(*first), Value):
+    if isinstance(_line(*first), JsonValue):
         yield from _lines(chain([first], numbered))
         return
     rest = [first, *numbered]
     documents = list(_documents("".join(line for _, line in rest).strip(), first[0]))
-    if isinstance(documents[-1], Fault) and len(documents) == 1 and _is_json_lines(rest):
+    if isinstance(documents[-1], BadLine) and len(documents) == 1 and _is_json_lines(rest):
         yield from _lines(iter(rest))
     else:
         yield from documents
@@ -67,22 +67,24 @@ def _whole_lines(text: Iterator[str]) -> Iterator[str]:
 
 def _is_json_lines(numbered: list[tuple[int, str]]) -> bool:
     """A file whose first line is bad, as against a document with a fault further in."""
-    whole = sum(line.startswith("{") and isinstance(_line(number, line), Value) for number, line in numbered)
+    whole = sum(
+        line.startswith("{") and isinstance(_line(number, line), JsonValue) for number, line in numbered
+    )
     return whole > 0 and not numbered[0][1].rstrip().endswith("[") and numbered[0][1].strip() != "{"
 
 
-def _lines(numbered: Iterator[tuple[int, str]]) -> Iterator[Value | Fault]:
+def _lines(numbered: Iterator[tuple[int, str]]) -> Iterator[JsonValue | BadLine]:
     return (_line(number, line) for number, line in numbered if line.strip())
 
 
-def _line(number: int, line: str) -> Value | Fault:
+def _line(number: int, line: str) -> JsonValue | BadLine:
     try:
-        return Value(number, deep_json.loads(line.strip()))
+        return JsonValue(number, deep_json.loads(line.strip()))
     except json.JSONDecodeError as error:
         return _fault(number, error)
 
 
-def _documents(text: str, line: int) -> Iterator[Value | Fault]:
+def _documents(text: str, line: int) -> Iterator[JsonValue | BadLine]:
     """One document, or several in a row as jq prints them."""
     first_line, start = line, 0
     while start < len(text):
@@ -91,13 +93,13 @@ def _documents(text: str, line: int) -> Iterator[Value | Fault]:
         except json.JSONDecodeError as error:
             yield _fault(first_line + error.lineno - 1, error)
             return
-        yield Value(line, data, text[start:end])
+        yield JsonValue(line, data, text[start:end])
         end = deep_json.skip_space(text, end)
         line, start = line + text.count("\n", start, end), end
 
 
-def _fault(line: int, error: json.JSONDecodeError) -> Fault:
-    return Fault(line, f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})")
+def _fault(line: int, error: json.JSONDecodeError) -> BadLine:
+    return BadLine(line, f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})")
 
 
 def _members(text: str, start: int) -> Iterator[tuple[str | None, int]]:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from urllib.parse import urlsplit
 
 from webmcp_crawl.targets.headers import is_aside, is_url_header, mentions_url, words_of
-from webmcp_crawl.targets.rows import SAMPLE_ROWS, Entry, ListError, Note, Parse, Row, attempt, is_ranked
+from webmcp_crawl.targets.rows import SAMPLE_ROWS, ListedSite, ListError, Note, Parse, Row, attempt, is_ranked
 from webmcp_crawl.targets.urls import hide_credentials
 
 _NUMBER = re.compile(r"#?[\d.,]+")
@@ -29,7 +29,7 @@ class _Sample:
         return sum(column in urls for urls in self.urls)
 
 
-def read_table(rows: Iterator[Row], column: str | None, parse: Parse) -> Iterator[Entry | Note]:
+def read_table(rows: Iterator[Row], column: str | None, parse: Parse) -> Iterator[ListedSite | Note]:
     """The entry of each row below the header. `column` is a name, or a number from 1."""
     rows = _with_ranks(rows)
     sample = _read_ahead(rows, parse)
@@ -37,7 +37,7 @@ def read_table(rows: Iterator[Row], column: str | None, parse: Parse) -> Iterato
     body = sample.after(header)
     if column is None and header is None and _is_one_line_of_urls(body):
         yield from (
-            Entry(row.line, cell) for row in body.rows if not row.comment for cell in row.cells if cell
+            ListedSite(row.line, cell) for row in body.rows if not row.comment for cell in row.cells if cell
         )
         return
     if column is None:
@@ -49,7 +49,7 @@ def read_table(rows: Iterator[Row], column: str | None, parse: Parse) -> Iterato
         index = _named_column(column, header, body)
     for row, urls in zip(sample.rows[: len(sample.rows) - len(body.rows)], sample.urls, strict=False):
         if index in urls:
-            yield Entry(row.line, row.cells[index], "above the header")
+            yield ListedSite(row.line, row.cells[index], "above the header")
     for row in chain(body.rows, rows):
         if not row.comment and not (header and row.cells == header.cells):
             yield _entry(row, index, header)
@@ -82,19 +82,19 @@ def _uncomment(cell: str) -> str:
     return _TRAILING_COMMENT.sub("", cell) if "#" in cell else cell
 
 
-def _entry(row: Row, index: int, header: Row | None) -> Entry:
+def _entry(row: Row, index: int, header: Row | None) -> ListedSite:
     text = _uncomment(row.cell(index))
     if not text:
-        # One cell names the row. The others may be anything, passwords included.
-        return Entry(row.line, next(filter(None, row.cells), ""), f"no URL in column {index + 1}")
+        # Only one cell is quoted to name the row, since the others may hold passwords.
+        return ListedSite(row.line, next(filter(None, row.cells), ""), f"no URL in column {index + 1}")
     overflows = header is not None and any(row.cells[len(header.cells) :])
     if overflows and re.search(r"\w[/?].*[^/]$", text) and re.fullmatch(r"\S+", row.cell(index + 1)):
-        return Entry(
+        return ListedSite(
             row.line,
             ", ".join(row.cells[index : index + 2]),
             "more cells than the header; put the URL in quotes",
         )
-    return Entry(row.line, text)
+    return ListedSite(row.line, text)
 
 
 def _find_header(sample: _Sample, column: str | None) -> Row | None:
@@ -127,7 +127,7 @@ def _find_header(sample: _Sample, column: str | None) -> Row | None:
 
 
 def _is_one_line_of_urls(body: _Sample) -> bool:
-    """`a.example, b.example, c.example` and nothing else."""
+    """Whether the whole list is one row such as `a.example, b.example, c.example`."""
     filled = [(row, urls) for row, urls in zip(body.rows, body.urls, strict=True) if not row.comment]
     return len(filled) == 1 and 1 < len(filled[0][1]) == sum(map(bool, filled[0][0].cells))
 
@@ -145,7 +145,7 @@ def _choose_column(body: _Sample, header: Row | None) -> tuple[int, list[int]]:
         if 2 * count >= most or (is_url_header(names.cell(index)) and _is_mostly_urls(body, index))
     ]
     likely = [index for index in candidates if not is_aside(names.cell(index))] or candidates
-    # Only the plainest names settle it, if no other has a claim: `url, docs`, but not `url, old_url`.
+    # A column named just `url` or `domain` beats one named `docs`, but not one named `old_url`.
     if any(words_of(names.cell(index)) in (["url"], ["domain"]) for index in likely):
         likely = [index for index in likely if mentions_url(names.cell(index))]
     chosen = max(likely, key=lambda index: (counts[index], _detail(body, index)))
@@ -163,7 +163,7 @@ def _is_mostly_urls(body: _Sample, column: int) -> bool:
 
 
 def _detail(body: _Sample, column: int) -> tuple[int, int]:
-    """Of a URL and its domain, the URL says more."""
+    """How much path and scheme a column gives, so that a full URL is preferred to its domain."""
     schemes = sum("://" in row.cell(column) for row in body.rows)
     return sum(len(urlsplit(urls.get(column, "")).path) for urls in body.urls), schemes
 

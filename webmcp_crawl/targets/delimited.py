@@ -24,15 +24,15 @@ _Line = tuple[int, str]
 _SPACES = " "
 _SEPARATORS = ("\t", ",", ";", "|", _SPACES)
 _MAX_LINES_IN_A_CELL = 100
-# Also the fences and rules of Markdown. `//example.com` is a URL.
+# Markdown's fences and rules count as comments too. `//example.com` does not, since it is a URL.
 _COMMENT = re.compile(rf'\s*(?:"?{COMMENT_MARK.pattern}|//\s|//$|```\w*$|[+|: ]*[-=]{{3}}[-=+|: ]*$)')
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//\s).*")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
-# Excel's way to state the separator.
+# Excel states the separator in a first line such as `sep=;`.
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 
 
-class _Score(NamedTuple):
+class _SeparatorFit(NamedTuple):
     # The separator cannot be part of the URLs.
     certain: bool
     rows: int
@@ -84,14 +84,16 @@ def _find_separator(sample: list[_Line], parse: Parse) -> tuple[str | None, bool
     return best, scores[best].certain
 
 
-def _score(sample: list[_Line], separator: str, whole: set[int], parse: Parse) -> _Score | None:
+def _score(sample: list[_Line], separator: str, whole: set[int], parse: Parse) -> _SeparatorFit | None:
     """How well `separator` makes a table of the sample. `whole` are the lines that are URLs unsplit."""
     rows = [row for row in _split(sample, separator) if len(row.cells) > 1]
     listed = [row for row in rows if not row.comment or is_ranked(row)]
     hits = [row for row in listed if any(attempt(parse, cell) for cell in row.cells)]
     if not hits:
         return (
-            _Score(True, 0, True) if not whole and any(_is_header(row, separator) for row in rows) else None
+            _SeparatorFit(True, 0, True)
+            if not whole and any(_is_header(row, separator) for row in rows)
+            else None
         )
     if separator == _SPACES and not _is_aligned(hits, parse):
         return None
@@ -102,7 +104,7 @@ def _score(sample: list[_Line], separator: str, whole: set[int], parse: Parse) -
     if not headed and separator != "\t" and unsplit >= (len(hits) if certain else 1):
         return None
     # Any other separator beats spaces, which also follow commas and stand in names.
-    return _Score(certain, len(hits) * (1 if separator == _SPACES else 2), headed)
+    return _SeparatorFit(certain, len(hits) * (1 if separator == _SPACES else 2), headed)
 
 
 def _is_header(row: Row, separator: str) -> bool:

@@ -5,9 +5,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.targets.list_file import ListFile
+from webmcp_crawl.targets.formats import read_list
+from webmcp_crawl.targets.input_file import InputFile
 from webmcp_crawl.targets.lists import quoted
-from webmcp_crawl.targets.rows import Entry, attempt
+from webmcp_crawl.targets.rows import ListedSite, attempt
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import MAX_URL_LENGTH, normalize_url
 
@@ -23,16 +24,14 @@ class Exclusions:
         self._scopes: dict[str, list[tuple[int | None, str]]] = {}
         if file is None:
             return
-        source = ListFile(file)
-        for entry in source.entries(None, _parse):
-            if isinstance(entry, Entry):
+        source = InputFile(file)
+        for entry in read_list(source, None, _parse):
+            if isinstance(entry, ListedSite):
                 self._add(entry, source.name)
 
-    def _add(self, entry: Entry, name: str) -> None:
+    def _add(self, entry: ListedSite, name: str) -> None:
         try:
-            if entry.fault:
-                raise ValueError(entry.fault)
-            parts = urlsplit(_parse(entry.text).url)
+            parts = urlsplit(entry.target(_parse).url)
         except ValueError as error:
             # Going on would visit a site whose owner said no.
             raise UsageError(

@@ -10,13 +10,13 @@ from webmcp_crawl.targets.headers import is_url_header
 from webmcp_crawl.targets.rows import SAMPLE_ROWS, ListError, Row, take_text
 
 # What people put around JSON: comment lines, and the fences of Markdown.
-_ASIDE = r"(?:(?:#|//|```)[^\n]*+)"
+_COMMENT = r"(?:(?:#|//|```)[^\n]*+)"
 # A line may also open with an IPv6 address in brackets, or with an INI section.
 _OPENING = re.compile(
-    rf"(?:\s|{_ASIDE})*+" + r"""(?:\{\s*["'}]|\[\s*(?:["'{\[\]/#]|null|true|false|-?[\d.]+\s*[,\]]|$))"""
+    rf"(?:\s|{_COMMENT})*+" + r"""(?:\{\s*["'}]|\[\s*(?:["'{\[\]/#]|null|true|false|-?[\d.]+\s*[,\]]|$))"""
 )
 # Commas are skipped with the space, which forgives a trailing one.
-_GAP = re.compile(rf"(?:[\s,]|{_ASIDE})*+")
+_GAP = re.compile(rf"(?:[\s,]|{_COMMENT})*+")
 _CHUNK = 1 << 16
 _MAX_ITEM = 1 << 26
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
@@ -30,13 +30,13 @@ def is_json(head: str) -> bool:
 
 def read_json(text: Iterator[str]) -> Iterator[Row]:
     """Strings are rows of one cell, arrays rows of several, and objects rows under a header of their keys."""
-    items = _items(_Scanner(text))
+    items = _items(_JsonScanner(text))
     sample = list(islice(items, SAMPLE_ROWS))
     keys = list(dict.fromkeys(key for _, item in sample if isinstance(item, dict) for key in _flatten(item)))
     if keys:
         yield Row(0, keys, header=True)
-    # Where bare strings are mixed in among objects.
-    home = next((index for index, key in enumerate(keys) if is_url_header(key)), 0)
+    # A bare string among objects goes into the column that is named for URLs.
+    url_column = next((index for index, key in enumerate(keys) if is_url_header(key)), 0)
     for line, item in chain(sample, items):
         if isinstance(item, dict):
             fields = _flatten(item)
@@ -45,7 +45,7 @@ def read_json(text: Iterator[str]) -> Iterator[Row]:
         elif isinstance(item, list):
             yield Row(line, [_cell(value) for value in item] or [""])
         elif item != "":
-            yield Row(line, [""] * home + [_cell(item) or "null"])
+            yield Row(line, [""] * url_column + [_cell(item) or "null"])
 
 
 def _flatten(item: dict[str, Any]) -> dict[str, str]:
@@ -64,7 +64,7 @@ def _cell(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-class _Scanner:
+class _JsonScanner:
     """Reads one JSON value at a time, holding no more of the text than that value."""
 
     def __init__(self, text: Iterator[str]) -> None:
@@ -118,7 +118,7 @@ class _Scanner:
         return bool(more)
 
 
-def _items(scanner: _Scanner) -> Iterator[_Item]:
+def _items(scanner: _JsonScanner) -> Iterator[_Item]:
     first = True
     while opening := scanner.peek():
         if opening == "[":
@@ -130,7 +130,7 @@ def _items(scanner: _Scanner) -> Iterator[_Item]:
         first = False
 
 
-def _array(scanner: _Scanner) -> Iterator[_Item]:
+def _array(scanner: _JsonScanner) -> Iterator[_Item]:
     scanner.skip()
     while (following := scanner.peek()) != "]":
         if not following:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.targets.list_file import ListFile
+from webmcp_crawl.targets.formats import read_list
+from webmcp_crawl.targets.input_file import InputFile
 from webmcp_crawl.targets.rows import Note
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.target import Target
@@ -33,7 +34,7 @@ class Targets:
 
     def __init__(self, urls: Sequence[str] = (), list_file: str | None = None, column: str | None = None):
         self._urls, self._column = tuple(urls), column
-        self._file = None if list_file is None else ListFile(list_file)
+        self._file = None if list_file is None else InputFile(list_file)
         self._remarks_made = 0
         # How many rows have given no URL so far.
         self.bad_rows = 0
@@ -104,16 +105,14 @@ class Targets:
                 yield _Remark(f"note: {_credentials_dropped(target)}")
             yield target
 
-    def _listed(self, file: ListFile) -> Iterator[Target | _Remark]:
+    def _listed(self, file: InputFile) -> Iterator[Target | _Remark]:
         name = visible(file.name)
-        for entry in file.entries(self._column, normalize_url):
+        for entry in read_list(file, self._column, normalize_url):
             if isinstance(entry, Note):
                 yield _Remark(f"note: {name}: {visible(mask(entry.text))}")
                 continue
             try:
-                if entry.fault:
-                    raise ValueError(entry.fault)
-                target = normalize_url(entry.text)
+                target = entry.target(normalize_url)
             except ValueError as error:
                 yield _Remark(
                     f"{name}, line {entry.line}: skipped {quoted(entry.text)}: {error}", bad_row=True

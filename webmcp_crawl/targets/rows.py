@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
     line: int
     cells: Sequence[str]
-    # Never a site, but it may be the header: `# rank,domain`.
+    # A comment is never read as a site, but it may be the header, as in `# rank,domain`.
     comment: bool = False
     # The format itself says that these are the columns' names.
     header: bool = False
@@ -33,12 +33,18 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-class Entry(NamedTuple):
+class ListedSite(NamedTuple):
     """The text that should be a URL; with a `fault`, a row in which none can be singled out."""
 
     line: int
     text: str
     fault: str | None = None
+
+    def target(self, parse: Parse) -> Target:
+        """A ValueError says why the row gives none."""
+        if self.fault:
+            raise ValueError(self.fault)
+        return parse(self.text)
 
 
 class Note(NamedTuple):

@@ -1,10 +1,10 @@
 """What a person typed, as the URL that a browser would open."""
 
-import ipaddress
 import re
-from urllib.parse import quote, unquote
+import unicodedata
+from urllib.parse import quote
 
-import idna
+import ada_url
 
 from webmcp_crawl.targets.target import Target
 
@@ -25,7 +25,7 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(.*))?")
 _UNTYPABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
 _SPACE = re.compile(r"\s")
 _URL_SAFE = "%/:@!$&'()*+,;=?#[]|~"
-# Up to the last `@`, since a typed password may hold any character.
+# These match up to the last `@`, since a typed password may hold any character.
 _AFTER_SCHEME = re.compile(r"(?<=//).*@", re.DOTALL)
 _WITHOUT_SCHEME = re.compile(r"[^\s,;|:]*:(?!//).*@", re.DOTALL)
 
@@ -48,7 +48,9 @@ def normalize_url(text: str) -> Target:
         raise ValueError("not a URL or a domain")
     # A fragment names a place in a page, except in apps that route by it.
     route = fragment if fragment.startswith(("#/", "#!")) and len(fragment) > 2 else ""
-    tail = quote(_resolve_dots(path), _URL_SAFE) + quote(query + route, _URL_SAFE + "{}^`\\")
+    # The query is not left to ada, which writes `'` as %27: earlier runs stored it as it was typed.
+    path = ada_url.URL(f"http://host{path}").pathname
+    tail = quote(path, _URL_SAFE) + quote(query + route, _URL_SAFE + "{}^`\\")
     if not scheme and port is None:
         return _bare(host, tail)
     if not scheme and port not in _DEFAULT_PORTS.values():
@@ -86,7 +88,7 @@ def _check_characters(text: str) -> None:
     if _SPACE.search(text):
         raise ValueError("a URL has no spaces (write %20)" if "://" in text else "not a URL or a domain")
     if _UNTYPABLE.search(text):
-        raise ValueError("has a control character or a damaged one")
+        raise ValueError("has a control character, or a letter in another encoding than the rest of its file")
 
 
 def _split_scheme(text: str) -> tuple[str, str]:
@@ -121,27 +123,17 @@ def _normalize_host(host: str) -> str:
     if host.startswith("*."):
         raise ValueError("a wildcard names no one site")
     try:
-        if host.startswith("[") and host.endswith("]") and "%" not in host:
-            return f"[{ipaddress.IPv6Address(host[1:-1]).compressed}]"
-        host = _to_ascii(unquote(host)).removesuffix(".")
-        # Browsers read any host that ends in a number as an address, in octal or hexadecimal if need be.
-        if re.fullmatch(r"\d+|0x[0-9a-f]*", host.rpartition(".")[2]):
-            return str(ipaddress.IPv4Address(host))
+        parsed = ada_url.URL(f"http://{host}/").hostname.removesuffix(".")
     except ValueError:
         raise ValueError("not a valid host name or address") from None
-    if len(host) > 253 or host.startswith("-") or not _HOST.fullmatch(host):
+    if parsed.startswith("["):
+        return parsed
+    # Browsers read `12.5` and `0x7f.1` as addresses, but in a list such a cell is seldom meant as one.
+    if _is_address(parsed) and parsed != unicodedata.normalize("NFKC", host).removesuffix("."):
+        raise ValueError("not a valid host name or address")
+    if len(parsed) > 253 or parsed.startswith("-") or not _HOST.fullmatch(parsed):
         raise ValueError("not a valid host name")
-    return host
-
-
-def _to_ascii(host: str) -> str:
-    if host.isascii():
-        return host.lower()
-    # Browsers apply the UTS 46 mapping alone. `idna.encode` would also refuse names that they open.
-    labels = idna.uts46_remap(host, std3_rules=False).split(".")
-    return ".".join(
-        label if label.isascii() else "xn--" + label.encode("punycode").decode() for label in labels
-    )
+    return parsed
 
 
 def _is_address(host: str) -> bool:
@@ -151,19 +143,6 @@ def _is_address(host: str) -> bool:
 def _is_domain_or_address(host: str) -> bool:
     name, _, top_level = host.rpartition(".")
     return host == "localhost" or _is_address(host) or bool(name and _TOP_LEVEL.fullmatch(top_level))
-
-
-def _resolve_dots(path: str) -> str:
-    segments = path.replace("\\", "/").split("/")[1:]
-    kept: list[str] = []
-    for segment in segments:
-        if segment == "..":
-            del kept[-1:]
-        elif segment != ".":
-            kept.append(segment)
-    if segments and segments[-1] in (".", ".."):
-        kept.append("")
-    return "/" + "/".join(kept)
 
 
 def _bare(host: str, tail: str) -> Target:

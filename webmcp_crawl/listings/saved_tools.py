@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from webmcp_crawl.listings.json_values import Fault, Value
+from webmcp_crawl.listings.json_values import BadLine, JsonValue
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.page import Page
 
@@ -12,9 +12,9 @@ _TOOL_KEYS = ("name", "title", "description", "inputSchema", "input_schema")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SavedTool:
     line: int
-    # None for an array with nothing in it, which is a listing all the same.
+    # This is None for an array with nothing in it, which is a listing all the same.
     tool: Mapping[str, Any] | None
     # The page or server that it says it belongs to.
     group: str | None
@@ -23,56 +23,75 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Cursor:
-    """A `tools/list` result that says there is more."""
+class ListResult:
+    """A `tools/list` result, which is one page of a server's list."""
 
     line: int
+    group: str | None
+    # This is None on the last page.
+    next_cursor: object
 
 
-def entries(value: Value) -> Iterator[Entry | Page | Cursor | Fault]:
+@dataclass(frozen=True, slots=True)
+class ListRequest:
+    """A `tools/list` request in a log. Its cursor says which page the next result is."""
+
+    line: int
+    group: str | None
+    cursor: object
+
+
+Found = SavedTool | ListResult | ListRequest | Page | BadLine
+
+
+def saved_tools(value: JsonValue) -> Iterator[Found]:
     data = value.data
     if isinstance(data, list):
         yield from _items(value, (), data, None)
     elif not isinstance(data, dict):
-        yield _entry(value.line, data, None)
+        yield _tool(value.line, data, None)
+    elif data.get("method") == "tools/list" and not (_is_tool(data) or {"result", "tools"} & data.keys()):
+        params = data.get("params")
+        yield ListRequest(
+            value.line, _group(data), params.get("cursor") if isinstance(params, dict) else None
+        )
     elif {"format", "url", "status"} <= data.keys() and not _is_tool(data):
         try:
             yield codec.from_json(Page, data)
         except codec.RecordError as error:
-            yield Fault(value.line, str(error))
+            yield BadLine(value.line, str(error))
     else:
         keys = ("result",) if isinstance(data.get("result"), dict) and "tools" in data["result"] else ()
         holder = data["result"] if keys else data
         is_listing = isinstance(holder.get("tools"), list)
         if is_listing:
             yield from _items(value, (*keys, "tools"), holder["tools"], _group(data))
-            if holder.get("nextCursor"):
-                yield Cursor(value.line)
+            yield ListResult(value.line, _group(data), holder.get("nextCursor"))
         # A key named tools must not hide the tool that has it.
         if not is_listing or any(key in data for key in _TOOL_KEYS[2:]):
-            yield _entry(value.line, data, None)
+            yield _tool(value.line, data, None)
 
 
 def _items(
-    value: Value, keys: tuple[str, ...], items: list[Any], group: str | None
-) -> Iterator[Entry | Fault]:
+    value: JsonValue, keys: tuple[str, ...], items: list[Any], group: str | None
+) -> Iterator[SavedTool | BadLine]:
     if not items:
-        yield Entry(value.line, None, group, listed=True)
+        yield SavedTool(value.line, None, group, listed=True)
     for item, line in zip(items, value.item_lines(keys), strict=False):
-        yield _entry(line, item, group, listed=True)
+        yield _tool(line, item, group, listed=True)
 
 
-def _entry(line: int, data: object, group: str | None, listed: bool = False) -> Entry | Fault:
+def _tool(line: int, data: object, group: str | None, listed: bool = False) -> SavedTool | BadLine:
     if not isinstance(data, dict):
-        return Fault(line, "not a tool: a tool is a JSON object")
+        return BadLine(line, "not a tool: a tool is a JSON object")
     if _is_tool(data):
-        return Entry(line, data, _group(data) or group, listed)
-    # OpenAI's function tools.
+        return SavedTool(line, data, _group(data) or group, listed)
+    # OpenAI's API wraps a tool as `{"type": "function", "function": {...}}`.
     if isinstance(function := data.get("function"), dict) and _is_tool(function):
-        return Entry(line, function, _group(data) or group, listed)
+        return SavedTool(line, function, _group(data) or group, listed)
     if "jsonrpc" in data and "error" in data:
-        return Fault(line, "an error from the server, not its tools")
-    return Fault(line, "not a tool: it has no name, description or inputSchema")
+        return BadLine(line, "an error from the server, not its tools")
+    return BadLine(line, "not a tool: it has no name, description or inputSchema")
 
 
 def _is_tool(data: dict[str, Any]) -> bool:
