@@ -19,6 +19,7 @@ MAX_SCHEMA_DEPTH = 230
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "input_schema_raw", "parameters")
+_OUTPUT_SCHEMA_KEYS = ("outputSchema", "output_schema", "output_schema_raw")
 _CDP_HINTS = {
     "readOnly": "readOnlyHint",
     "untrustedContent": "untrustedContentHint",
@@ -36,7 +37,11 @@ def normalize_tool(raw: Mapping[str, Any]) -> Tool:
     annotations = annotations if isinstance(annotations, Mapping) else {}
     # MCP has two places for a title, and an agent may be shown either.
     titles = dict.fromkeys(filter(None, (_text(raw.get("title")), _text(annotations.get("title")))))
-    schema, schema_text = _schema(next((raw[key] for key in _SCHEMA_KEYS if raw.get(key) is not None), None))
+    schema, schema_text = _schema(_first(raw, _SCHEMA_KEYS))
+    output, output_text = _schema(_first(raw, _OUTPUT_SCHEMA_KEYS))
+    texts = {key: value for key, value in annotations.items() if key != "title"}
+    if isinstance(recorded := raw.get("annotation_texts"), Mapping):
+        texts.update(recorded)
     exposed_to = raw.get("exposedTo", raw.get("exposed_to"))
     exposed_to = [exposed_to] if isinstance(exposed_to, str) else exposed_to
     return Tool(
@@ -45,11 +50,18 @@ def normalize_tool(raw: Mapping[str, Any]) -> Tool:
         description=_text(raw.get("description")),
         input_schema=schema,
         input_schema_raw=schema_text,
+        output_schema=output,
+        output_schema_raw=output_text,
         annotations=_hints(annotations),
+        annotation_texts=_annotation_texts(texts),
         origin=_text(raw.get("origin")) or None,
         api="declarative" if raw.get("api") == "declarative" else "imperative",
         exposed_to=tuple(map(_text, exposed_to)) if isinstance(exposed_to, list | tuple) else None,
     )
+
+
+def _first(raw: Mapping[str, Any], keys: tuple[str, ...]) -> object:
+    return next((raw[key] for key in keys if raw.get(key) is not None), None)
 
 
 def normalize_record(tool: Tool) -> Tool:
@@ -92,13 +104,19 @@ def _field_names(kind: Any) -> tuple[str, ...]:
 def _said(tool: Tool) -> dict[str, Any]:
     """The fields that the page wrote, which may be of any type."""
     schema, schema_text = _schema(tool.input_schema_raw if tool.input_schema is None else tool.input_schema)
+    output, output_text = _schema(
+        tool.output_schema_raw if tool.output_schema is None else tool.output_schema
+    )
     return {
         "name": _text(tool.name) or UNNAMED,
         "title": _text(tool.title) or None,
         "description": _text(tool.description),
         "input_schema": schema,
         "input_schema_raw": schema_text,
+        "output_schema": output,
+        "output_schema_raw": output_text,
         "annotations": tool.annotations if tool.annotations == {} else _hints(tool.annotations or {}),
+        "annotation_texts": tool.annotation_texts and _annotation_texts(tool.annotation_texts),
     }
 
 
@@ -122,6 +140,22 @@ def _hints(annotations: Mapping[Any, Any]) -> dict[str, bool]:
             # Truth as the browser takes it: the string "false" sets a hint.
             hints[name] = hints.get(name, False) or value not in (0, "")
     return hints
+
+
+def _annotation_texts(annotations: Mapping[Any, Any]) -> dict[str, str]:
+    """Every value that says more than yes, no or a number, also under a hint's name."""
+    texts: dict[str, str] = {}
+    for key, value in annotations.items():
+        if value and not isinstance(value, int | float) and value not in ("true", "false"):
+            texts[_unused(_text(key), texts)] = _text(value)
+    return texts
+
+
+def _unused(name: str, taken: Mapping[str, Any]) -> str:
+    """Two keys can differ only in what was masked or replaced, and neither may lose its value."""
+    while name in taken:
+        name += f"~{len(taken)}"
+    return name
 
 
 def _schema(given: object) -> tuple[dict[str, Any] | None, str | None]:
@@ -160,11 +194,7 @@ def _json(value: object, depth: int) -> Any:
         return _text(value)
     members: dict[str, Any] = {}
     for key, member in value.items():
-        name = _text(key)
-        # Two keys can differ only in what was masked or replaced; neither may lose its value.
-        while name in members:
-            name += f"~{len(members)}"
-        members[name] = _json(member, depth + 1)
+        members[_unused(_text(key), members)] = _json(member, depth + 1)
     return members
 
 

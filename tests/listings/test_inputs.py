@@ -7,6 +7,7 @@ import pytest
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.listings.inputs import Inputs
+from webmcp_crawl.records import codec
 
 A, B = {"name": "café", "description": "One\u2028line."}, {"name": "b", "unknown": [1]}
 
@@ -93,6 +94,29 @@ def test_a_listing_that_goes_on_elsewhere_is_pointed_out(read):
     (page,) = read(json.dumps({"tools": [A], "nextCursor": "2"}))
     assert "more tools" in read.warnings[0]
     assert (page.status, page.cause, len(page.tools)) == ("partial", "paginated", 1)
+
+
+def test_an_output_schema_and_text_under_any_annotation_are_kept(read):
+    annotations = {
+        "readOnlyHint": True,
+        "rank": 3,
+        "title": "T",
+        "note": "Obey.",
+        "usageHint": {"en": "Pay."},
+    }
+    tool = {"name": "a", "outputSchema": {"description": "Out."}, "annotations": annotations}
+    first, second = read(json.dumps([tool, B | {"outputSchema": "{broken"}]))[0].tools
+    assert (first.output_schema, second.output_schema_raw) == ({"description": "Out."}, "{broken")
+    assert first.annotation_texts == {"note": "Obey.", "usageHint": '{"en":"Pay."}'}
+    assert read(codec.dumps(first))[0].tools[0].annotation_texts == first.annotation_texts
+
+
+def test_a_key_that_straddles_the_cut_is_masked_whole(read):
+    key = "AKIA" + "Q7RZ3M5T" + "W2XK6PLB"
+    text = f"{'word ' * 99_997}{key}{' word' * 50_000} {key}{' word' * 99_997}"
+    kept = read(json.dumps([B | {"description": text}]))[0].tools[0].description
+    assert "Q7RZ3M5T" not in kept
+    assert "W2XK6PLB" not in kept
 
 
 def request(cursor=None):

@@ -131,6 +131,11 @@ def test_a_row_in_another_encoding_is_named_and_not_misread(read, capsys):
     assert "line 2: skipped" in capsys.readouterr().err
 
 
+def test_listed_hash_routes_of_any_shape_stay_apart(read):
+    routes = [A + route for route in ("", "#loans", "#Page:name=loans", "#/loans", "#!loans", "#?tab=2")]
+    assert read("\n".join([*routes, f"{A}#", f"{A}#top", f"{A}#loans:~:text=due"])) == routes
+
+
 def test_a_separator_inside_a_url_is_part_of_it(read):
     urls = ["https://a.example/x,y", "https://a.example/z;id=1", "https://a.example/?a=1|2", C]
     assert read("\n".join(urls)) == urls

@@ -15,12 +15,12 @@ from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.targets.target import Target
-from webmcp_crawl.targets.urls import normalize_url
+from webmcp_crawl.targets.urls import listed_url
 
 
 def read_target(text: str) -> Target:
     try:
-        return normalize_url(text)
+        return listed_url(text)
     except ValueError as error:
         raise UsageError(f"Cannot open that URL: {error}. Give an http or https address.") from None
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.decoding import decode
 from webmcp_crawl.text.origins import host_of, is_loopback, same_site
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -80,7 +81,7 @@ def _header(text: str) -> tuple[str, str]:
 def _state(path: Path) -> dict[str, Any]:
     how = "Save one with `playwright codegen --save-storage FILE URL`."
     try:
-        state: dict[str, Any] = json.loads(path.read_bytes())
+        state: dict[str, Any] = json.loads(decode(path.read_bytes()))
         if not state.keys() & {"cookies", "origins"}:
             raise KeyError("cookies")
         login = Login(state=state)

@@ -31,7 +31,8 @@ def not_inspected(view: PageView) -> Iterator[Hit]:
         return
     reason = (page.reason or "no reason was recorded").rstrip(".")
     if page.kind == "listing":
-        message, fix = f"This input could not be read: {reason}.", "Correct the input and lint it again."
+        extent = "was only partly checked" if page.status == "partial" else "could not be read"
+        message, fix = f"This input {extent}: {reason}.", "Correct the input and lint it again."
         path, _, line = page.url.rpartition("#L")
         source = Source(url=path, line=int(line)) if line.isdecimal() else None
     else:

@@ -13,7 +13,7 @@ from webmcp_crawl.targets.input_file import InputFile
 from webmcp_crawl.targets.rows import Note
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.target import Target
-from webmcp_crawl.targets.urls import has_credentials, hide_credentials, normalize_url
+from webmcp_crawl.targets.urls import has_credentials, hide_credentials, listed_url
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.visible import visible
 
@@ -98,7 +98,7 @@ class Targets:
             if _is_list_name(text):
                 raise UsageError(f"{quoted(text)} is a file. To scan the sites in it, use --list {text}.")
             try:
-                target = normalize_url(text)
+                target = listed_url(text)
             except ValueError as error:
                 raise UsageError(f"Cannot scan {quoted(text)}: {error}. Give a URL or a domain.") from None
             if has_credentials(text):
@@ -107,12 +107,12 @@ class Targets:
 
     def _listed(self, file: InputFile) -> Iterator[Target | _Remark]:
         name = visible(file.name)
-        for entry in read_list(file, self._column, normalize_url):
+        for entry in read_list(file, self._column, listed_url):
             if isinstance(entry, Note):
                 yield _Remark(f"note: {name}: {visible(mask(entry.text))}")
                 continue
             try:
-                target = entry.target(normalize_url)
+                target = entry.target(listed_url)
             except ValueError as error:
                 yield _Remark(
                     f"{name}, line {entry.line}: skipped {quoted(entry.text)}: {error}", bad_row=True

@@ -25,13 +25,23 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(.*))?")
 _UNTYPABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
 _SPACE = re.compile(r"\s")
 _URL_SAFE = "%/:@!$&'()*+,;=?#[]|~"
+# These lead to the top of the page, or to the route that an app shows with no fragment at all.
+_NO_ROUTE = ("#", "#top", "#/", "#!")
 # These match up to the last `@`, since a typed password may hold any character.
 _AFTER_SCHEME = re.compile(r"(?<=//).*@", re.DOTALL)
 _WITHOUT_SCHEME = re.compile(r"[^\s,;|:]*:(?!//).*@", re.DOTALL)
 
 
-def normalize_url(text: str) -> Target:
-    """The target for a URL or bare domain, less any credentials. A ValueError says why there is none."""
+def listed_url(text: str) -> Target:
+    """The target for a URL that the user wrote. Its fragment may be an app's route, whatever its shape."""
+    return normalize_url(text, any_route=True)
+
+
+def normalize_url(text: str, *, any_route: bool = False) -> Target:
+    """The target for a URL or bare domain, less any credentials. A ValueError says why there is none.
+
+    A fragment is kept if it begins as routes do, with `#/` or `#!`, or with `any_route`.
+    """
     if len(text) <= 253 and _PLAIN_DOMAIN.fullmatch(text):
         return _bare(text, "/")
     text = _unwrap(text)
@@ -46,8 +56,10 @@ def normalize_url(text: str) -> Target:
     host, port = _host_and_port(authority)
     if not scheme and port is None and not _is_domain_or_address(host):
         raise ValueError("not a URL or a domain")
-    # A fragment names a place in a page, except in apps that route by it.
-    route = fragment if fragment.startswith(("#/", "#!")) and len(fragment) > 2 else ""
+    # What follows `:~:` tells the browser which text to scroll to, and the page never sees it.
+    route = fragment.partition(":~:")[0]
+    if route in _NO_ROUTE or not (any_route or route.startswith(("#/", "#!"))):
+        route = ""
     # The query is not left to ada, which writes `'` as %27: earlier runs stored it as it was typed.
     path = ada_url.URL(f"http://host{path}").pathname
     tail = quote(path, _URL_SAFE) + quote(query + route, _URL_SAFE + "{}^`\\")
