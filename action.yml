@@ -13,6 +13,12 @@ inputs:
     description: A file that lists the sites to scan.
   sitemap:
     description: The URL of a sitemap whose pages to scan.
+  depth:
+    description: Follow same-site links this far. By default, none are followed.
+  routes:
+    description: Paths or hash routes to visit too, one a line. A path includes the site's base path.
+  wait:
+    description: Seconds to watch a page with a sign of WebMCP after its load. By default, 5.
   source-root:
     description: The checkout that alerts point into. Empty for none.
     default: .
@@ -36,12 +42,12 @@ inputs:
   config:
     description: A settings file that you trust, in place of the checkout's webmcp-crawl.toml.
   args:
-    description: More arguments for `webmcp-crawl scan`, one a line, such as `--depth=1`.
+    description: More arguments for `webmcp-crawl scan`, one a line, such as `--timeout=60`.
   category:
     description: Keeps this scan's alerts apart from those of other scans in the repository.
     default: webmcp-crawl
   upload:
-    description: Upload the SARIF to code scanning. Needs the `security-events` write permission.
+    description: Upload the SARIF to code scanning. Needs `security-events` write and, if private, `actions` read.
     default: "true"
   out:
     description: The run folder to write. By default, a new one in the runner's temporary folder.
@@ -80,6 +86,9 @@ runs:
         INPUT_URLS: ${{ inputs.urls }}
         INPUT_LIST: ${{ inputs.list }}
         INPUT_SITEMAP: ${{ inputs.sitemap }}
+        INPUT_DEPTH: ${{ inputs.depth }}
+        INPUT_ROUTES: ${{ inputs.routes }}
+        INPUT_WAIT: ${{ inputs.wait }}
         INPUT_SOURCE_ROOT: ${{ inputs.source-root }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BASELINE: ${{ inputs.baseline }}

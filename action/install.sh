@@ -10,6 +10,12 @@ if [[ ! -x "$venv/bin/webmcp-crawl" ]]; then
   "$PYTHON" -I -m venv "$venv"
   "$venv/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
 fi
+# Ubuntu denies programs the user namespaces that Chromium's sandbox is made of. A GitHub-hosted runner is
+# discarded after the job, so the rule is lifted there. A self-hosted runner is its owner's to set up.
+if [[ "${RUNNER_ENVIRONMENT:-}" == github-hosted ]]; then
+  sudo -n sysctl -q -e -w kernel.apparmor_restrict_unprivileged_userns=0 ||
+    echo "::warning::User namespaces could not be allowed, so Chromium may run without its sandbox."
+fi
 if ! "$venv/bin/webmcp-crawl" doctor; then
   "$venv/bin/playwright" install --with-deps --only-shell chromium
 fi

@@ -9,7 +9,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-_FLAGS = ("serve", "list", "sitemap", "source-root", "baseline", "config", "min-severity", "min-confidence")
+_FLAGS = (
+    *("serve", "list", "sitemap", "depth", "wait"),
+    *("source-root", "baseline", "config", "min-severity", "min-confidence"),
+)
 _GATE_FAILED, _BAD_INPUT, _INCOMPLETE = 1, 2, 3
 
 
@@ -36,6 +39,7 @@ def switch(name: str) -> bool:
 def arguments(out: Path) -> list[str]:
     # `--flag=value` and `--` keep a value that starts with a dash from being read as another flag.
     flags = [f"--{name}={given(name)}" for name in _FLAGS if given(name)]
+    flags += [f"--route={route}" for route in lines("routes")]
     flags += [f"--origin-alias={pair}" for pair in lines("origin-alias")]
     return [*flags, *lines("args"), f"--out={out}", "--", *given("urls").split()]
 

@@ -31,6 +31,8 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install "$PACKAGE" && playwright install --with-deps --only-shell chromium
+      - name: Allow the user namespaces that Chromium's sandbox needs
+        run: sudo sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Scan one shard
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}

@@ -17,6 +17,8 @@ jobs:
     permissions:
       contents: read
       security-events: write
+      # In a private repository, the upload is refused without this.
+      actions: read
     steps:
       - uses: actions/checkout@v5
         with:
@@ -26,6 +28,7 @@ jobs:
         uses: OWNER/webmcp-crawl@main
         with:
           sitemap: https://www.example.com/sitemap.xml
+          depth: 1
           fail-on: high
           # Its own category, so that it does not replace the alerts of the pull request workflow.
           category: webmcp-nightly

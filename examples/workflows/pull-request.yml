@@ -17,6 +17,8 @@ jobs:
     permissions:
       contents: read
       security-events: write
+      # In a private repository, the upload is refused without this.
+      actions: read
     steps:
       - uses: actions/checkout@v5
         with:
@@ -39,6 +41,7 @@ jobs:
         uses: OWNER/webmcp-crawl@main
         with:
           serve: dist
+          depth: 2
           fail-on: high
           # Until main has been scanned there is no baseline, and every finding counts.
           baseline: ${{ steps.baseline.outputs.cache-matched-key && format('{0}/main-scan', runner.temp) || '' }}
@@ -48,6 +51,7 @@ jobs:
         uses: OWNER/webmcp-crawl@main
         with:
           serve: dist
+          depth: 2
           fail-on: "off"
           out: ${{ runner.temp }}/main-scan
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from webmcp_crawl.config.load import load_config, user_file
+from webmcp_crawl.config.load import _SAFE_IN_A_CHECKOUT, load_config, user_file
 from webmcp_crawl.config.model import Config, Suppression
 from webmcp_crawl.errors import UsageError
 
@@ -151,13 +151,22 @@ def test_lists_in_variables(monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    ['browser = "./run.sh"', 'browser-args = ["--lang=de"]', 'proxy = "http://localhost:1"', "[live]\na = 1"],
+    [
+        *('browser = "./run.sh"', 'browser-args = ["--lang=de"]', 'proxy = "http://localhost:1"'),
+        *("[live]\na = 1", 'treat_as_public = ["10.0.0.0/8"]', 'ca_file = "ca.pem"'),
+        'replace_origin = ["https://a.example=https://b.example"]',
+    ],
 )
 def test_a_checkouts_own_file_cannot_choose_what_runs(text):
     PROJECT.write_text(text)
     with pytest.raises(UsageError, match="If you trust this file, pass --config"):
         load_config()
     assert load_config(PROJECT) != Config()
+
+
+def test_the_manual_marks_exactly_the_keys_that_need_trust():
+    marked = set(re.findall(r"^\| `\[?(\w+)\]?`[^|]*†", MANUAL.read_text(encoding="utf-8"), re.MULTILINE))
+    assert marked == {field.name for field in dataclasses.fields(Config)} - _SAFE_IN_A_CHECKOUT
 
 
 def test_the_manual_lists_every_setting_and_its_examples_load():

@@ -62,6 +62,36 @@ def test_a_sitemap_index_with_gzip_and_a_missing_part(tmp_path):
     assert (nothing.returncode, "HTTP 404" in nothing.stderr) == (2, True)
 
 
+def test_hash_routes_are_followed_and_a_preview_stands_in_for_production(tmp_path):
+    with Web() as web:
+        listed = "<urlset><url><loc>https://shop.example/hash-routes/</loc></url></urlset>"
+        flags = ["--sitemap", web.route("/map.xml", listed, site="maps"), "--depth", 1, "--wait", 0.5]
+        crawl = Scanned(tmp_path, [], *flags, "--replace-origin", f"https://shop.example={web.origin()}")
+    assert {page["url"]: list(tools(page)) for page in crawl.records} == {
+        web.url("hash-routes/"): [],
+        web.url("hash-routes/#Page:name=loans"): ["list_loans"],
+    }
+
+
+def test_a_nested_build_is_served_at_its_base_with_its_routes(tmp_path):
+    (root := tmp_path / "dist/shop/browser").mkdir(parents=True)
+    (root / "index.html").write_text('<base href="/shop/"><script src="main.js"></script>')
+    (root / "main.js").write_text(
+        "document.modelContext.registerTool({description: 'Shows a thing.', execute() {},"
+        " name: (location.pathname + location.hash).replace(/\\W/g, '_')})"
+    )
+    flags = ["--serve", tmp_path / "dist", "--wait", 0.5, "--route"]
+    crawl = Scanned(tmp_path / "run", [], *flags, "/shop/cart/1", "--route", "#pay")
+    assert {name for page in crawl.records for name in tools(page)} == {
+        "_shop_",
+        "_shop_cart_1",
+        "_shop__pay",
+    }
+    assert f"Serving {root} at the base path /shop/" in crawl.result.stderr
+    wrong = scan(*flags, "/cart")
+    assert (wrong.returncode, '"/shop/cart"' in wrong.stderr) == (2, True)
+
+
 def test_a_served_folder_ignores_robots_and_gates(tmp_path):
     (site := tmp_path / "site").mkdir()
     key = "AKIA" + "Q7R2M4XW9TB5K3ZD"

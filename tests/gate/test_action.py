@@ -113,6 +113,13 @@ def test_a_page_that_was_not_inspected_fails_and_stops_the_upload(checkout, web)
     assert "no-such-page" in scan.summary
 
 
+def test_depth_and_routes_find_more_pages(checkout, web):
+    scan = step(checkout, urls=web.url("hash-routes/"), depth=1, routes="#a\n/checkout/about.html", wait=0.5)
+    assert {page["url"] for page in lines(Path(scan.outputs["run"], "pages.jsonl"))} == {
+        web.url(f"hash-routes/{route}") for route in ("", "#a", "#Page:name=loans")
+    } | {web.url("checkout/about.html")}
+
+
 def test_the_runner_obeys_no_page_text(pull_request):
     quoted = re.fullmatch(
         r"::stop-commands::(\w{32})\n(.*)\n::\1::\n::error::[\w .-]+\n", pull_request.log, re.DOTALL

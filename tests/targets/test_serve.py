@@ -105,3 +105,54 @@ def test_a_folder_with_nothing_to_scan_is_refused(tmp_path, name, cause):
     (tmp_path / "a.js").write_text("")
     with pytest.raises(UsageError, match=cause), serve(tmp_path / name):
         pass
+
+
+def build(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def app(folder, script, base=None):
+    """A front page in `folder` that names `script`, with main.js beside it."""
+    head = f'<base href="{base}">' if base else ""
+    return {f"{folder}index.html": f'{head}<script src="{script}"></script>', f"{folder}main.js": "main"}
+
+
+@pytest.mark.parametrize(
+    ("files", "root", "paths"),
+    [
+        (app("a/browser/", "main.js", "/") | {"a/server/index.server.html": ""}, "a/browser", ["/"]),
+        (app("a/browser/", "main.js", "/shop/"), "a/browser", ["/shop/"]),
+        (app("client/", "./main.js"), "client", ["/"]),
+        (app("", "/my/shop/main.js?v=1") | {"help.html": ""}, ".", ["/my/shop/", "/my/shop/help.html"]),
+        (app("a/en/", "main.js", "/en/") | app("a/fr/", "main.js", "/fr/"), "a", ["/en/", "/fr/"]),
+        (app("pages/", "../lib.js") | {"lib.js": ""}, ".", ["/pages/"]),
+        (app("demo/", "main.js") | {"about.html": ""}, ".", ["/about.html", "/demo/"]),
+        (app("a/", "main.js") | app("b/", "main.js"), ".", ["/a/", "/b/"]),
+        (app("", "/assets/gone.js"), ".", ["/"]),
+        ({"docs/index.html": ""}, ".", ["/docs/"]),
+    ],
+)
+def test_the_root_and_the_base_path_are_found(tmp_path, files, root, paths):
+    with serve(build(tmp_path, files)) as site:
+        assert site.build.root == tmp_path / root
+        assert [url.removeprefix(site.origin) for url in site.urls] == paths
+        assert {get(site, path)[0] for path in paths} == {200}
+
+
+def test_a_base_path_is_kept_to_and_a_missing_script_is_missing(tmp_path):
+    files = app("", "main.js", "/shop/") | {"month.html": "month", "month/data.txt": ""}
+    with serve(build(tmp_path, files)) as site:
+        assert [get(site, path)[1] for path in ("/shop/main.js", "/shop/month")] == ["main", "month"]
+        assert get(site, "/shop")[2]["Location"] == "/shop/"
+        assert get(site, "/shop/users/j.doe", NAVIGATION)[1] == files["index.html"]
+        for path in ("/cart", "/shopping", "/main.js", "/shop/gone.js", "/shop/vendor/main.js"):
+            assert get(site, path, NAVIGATION)[0] == 404, path
+
+
+def test_two_apps_in_one_folder_are_not_scanned_as_one(tmp_path):
+    build(tmp_path, app("a/browser/", "main.js", "/") | app("b/browser/", "main.js", "/"))
+    with pytest.raises(UsageError, match="several sites"), serve(tmp_path):
+        pass

@@ -65,3 +65,15 @@ def test_entities_are_not_resolved(tmp_path):
 def test_anything_else_says_why_it_is_none(body, cause):
     with pytest.raises(ValueError, match=cause):
         parse_sitemap(body)
+
+
+def test_a_relative_location_starts_at_the_sitemap():
+    locations = ("about.html", "shop/tea", "../up", "?page=2", "//b.example/x", " ", "https://[")
+    body = "<urlset>" + "".join(f"<url><loc>{each}</loc></url>" for each in locations) + "</urlset>"
+    assert parse_sitemap(body.encode(), "https://a.example/en/map.xml")[0] == [
+        *(
+            f"https://a.example/{path}"
+            for path in ("en/about.html", "en/shop/tea", "up", "en/map.xml?page=2")
+        ),
+        "https://b.example/x",
+    ]

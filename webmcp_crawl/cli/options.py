@@ -85,8 +85,30 @@ Proxy = Annotated[
     str | None,
     Option("--proxy", metavar="URL", help="Send all requests through this proxy.", rich_help_panel=_BROWSER),
 ]
+CaFile = Annotated[
+    Path | None,
+    Option("--ca-file", metavar="FILE", help="Also trust these PEM certificates.", rich_help_panel=_BROWSER),
+]
 
 _CRAWL = "Crawl"
+Route = Annotated[
+    list[str] | None,
+    Option(
+        "--route",
+        metavar="PATH",
+        help="Also visit this whole path, or this hash route, on each site. Repeatable.",
+        rich_help_panel=_CRAWL,
+    ),
+]
+ReplaceOrigin = Annotated[
+    list[str] | None,
+    Option(
+        "--replace-origin",
+        metavar="FROM=TO",
+        help="Visit TO wherever a list or sitemap names FROM. Repeatable.",
+        rich_help_panel=_CRAWL,
+    ),
+]
 IgnoreRobots = Annotated[
     bool | None, Option("--ignore-robots", help="For your own sites.", rich_help_panel=_CRAWL)
 ]

@@ -1,9 +1,10 @@
 """`webmcp-crawl scan`."""
 
 import contextlib
-import hashlib
+import sys
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import unquote, urlsplit
 
 import typer
 
@@ -15,10 +16,12 @@ from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.spiders.job import Job
+from webmcp_crawl.targets.build import Build
 from webmcp_crawl.targets.lists import Targets, quoted
 from webmcp_crawl.targets.serve import serve as serve_folder
 from webmcp_crawl.targets.shards import parse_shard
 from webmcp_crawl.targets.urls import normalize_url
+from webmcp_crawl.text.visible import visible
 
 _INPUT, _LOGIN = "What to scan", "Behind a login"
 
@@ -60,6 +63,8 @@ def command(
     wait: options.Wait = None,
     concurrency: options.Concurrency = None,
     proxy: options.Proxy = None,
+    route: options.Route = None,
+    replace_origin: options.ReplaceOrigin = None,
     ignore_robots: options.IgnoreRobots = None,
     depth: options.Depth = None,
     max_pages_per_site: options.MaxPagesPerSite = None,
@@ -97,6 +102,8 @@ def command(
         wait=wait,
         concurrency=concurrency,
         proxy=proxy,
+        route=route,
+        replace_origin=replace_origin,
         ignore_robots=ignore_robots,
         depth=depth,
         max_pages_per_site=max_pages_per_site,
@@ -111,27 +118,38 @@ def command(
     sitemaps = tuple(map(_sitemap_url, sitemap or ()))
     with contextlib.ExitStack() as stack:
         served = stack.enter_context(serve_folder(serve)) if serve else None
+        if serve and served:
+            _announce(serve, served.build, config.route)
         targets = Targets([*(urls or ()), *(served.urls if served else ())], list_file, config.column)
         if urls or list_file or not sitemaps:
             targets.check()
-        job = Job(
-            targets=targets,
-            sitemaps=sitemaps,
+        job = Job.for_list(
+            targets,
+            config,
+            sitemaps,
             served=served.origin if served else None,
-            list_hash=hashlib.sha256(" ".join([targets.hash, *sitemaps]).encode()).hexdigest()
-            if sitemaps
-            else targets.hash,
             out=out,
-            config=config,
             resume=resume,
             shard=parse_shard(shard) if shard else None,
             time_budget=parse_time_budget(time_budget),
-            count=targets.count,
-            bad_rows=lambda: targets.bad_rows,
             login=Login.read(header or (), storage_state),
         )
         folder = _run(job, cluster)
     raise typer.Exit(conclude(folder, config))
+
+
+def _announce(given: Path, build: Build, routes: tuple[str, ...]) -> None:
+    """Say how the folder is served, and refuse a route that could only be a 404 there."""
+    root = given / build.root.relative_to(given.resolve())
+    note = f"Serving {root} at the base path {build.base}"
+    if build.left_out:
+        first = given / build.left_out[0].relative_to(given.resolve())
+        note += f" (HTML files outside it are left out: {len(build.left_out)}, such as {first})"
+    print(visible(note), file=sys.stderr)
+    for route in routes:
+        if route.startswith("/") and not f"{unquote(urlsplit(route).path)}/".startswith(build.base):
+            whole = quoted(build.base + route[1:])
+            raise UsageError(f"--route takes the whole path, base included. Did you mean {whole}?")
 
 
 def _sitemap_url(text: str) -> str:

@@ -52,6 +52,8 @@ def command(
     wait: options.Wait = None,
     concurrency: options.Concurrency = None,
     proxy: options.Proxy = None,
+    route: options.Route = None,
+    replace_origin: options.ReplaceOrigin = None,
     ignore_robots: options.IgnoreRobots = None,
     depth: options.Depth = None,
     max_pages_per_site: options.MaxPagesPerSite = None,
@@ -78,6 +80,8 @@ def command(
         wait=wait,
         concurrency=concurrency,
         proxy=proxy,
+        route=route,
+        replace_origin=replace_origin,
         ignore_robots=ignore_robots,
         depth=depth,
         max_pages_per_site=max_pages_per_site,
@@ -94,15 +98,12 @@ def command(
         raise Exit(_rejudge(Store.open(store_path), day, config))
     targets = Targets((), list_file, config.column)
     targets.check()
-    job = Job(
-        targets=targets,
-        list_hash=targets.hash,
+    job = Job.for_list(
+        targets,
+        config,
         out=None,
-        config=config,
         shard=parse_shard(shard) if shard else None,
         time_budget=parse_time_budget(time_budget),
-        count=targets.count,
-        bad_rows=lambda: targets.bad_rows,
     )
     raise Exit(_survey(Store(store_path), day or datetime.now(UTC).date(), job, cluster))
 

@@ -14,6 +14,7 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.config.suppressions import read_suppressions
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.finding import Confidence, Severity
+from webmcp_crawl.text.masking import shorten
 
 PROJECT_FILE = Path("webmcp-crawl.toml")
 _PREFIX = "WEBMCP_CRAWL_"
@@ -35,7 +36,10 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "optional_scripts": values.words,
     "concurrency": values.count(1),
     "proxy": values.text,
+    "ca_file": values.path,
     "pages_per_browser": values.count(1),
+    "route": values.routes,
+    "replace_origin": values.aliases,
     "ignore_robots": values.switch,
     "depth": values.count(0),
     "max_pages_per_site": values.count(1),
@@ -49,11 +53,17 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "patterns": values.tables,
     "live": values.table,
 }
-# These run a program, redirect traffic or empower an agent. Whoever wrote the checkout must not set them.
-_NEED_TRUST = ("browser", "browser_args", "proxy", "live")
+# What a file that was only found may set, since whoever wrote the checkout wrote it. A setting that runs
+# code, acts on a page, adds trust or widens what a page can reach must stay off this list.
+_SAFE_IN_A_CHECKOUT = {
+    *("fail_on", "min_severity", "min_confidence", "require_complete", "baseline", "origin_alias"),
+    *("source_root", "omit_suppressed", "sarif_category", "suppressions", "severity", "patterns"),
+    *("timeout", "wait", "optional_scripts", "concurrency", "pages_per_browser", "delay"),
+    *("route", "ignore_robots", "depth", "max_pages_per_site", "contact", "column", "exclude"),
+}
 # A higher layer adds to these. It replaces every other setting.
 _APPENDED = ("suppressions", "patterns")
-_MERGED = ("origin_alias", "severity", "live")
+_MERGED = ("origin_alias", "replace_origin", "severity", "live")
 
 
 def user_file() -> Path:
@@ -97,12 +107,12 @@ def _from_file(path: Path, *, trusted: bool) -> dict[str, Any]:
     if len(table) < len(written):
         raise UsageError(f"{path} gives a setting twice, with dashes and with underscores. Keep one.")
     reject_unknown(table, _READERS, str(path))
-    if not trusted and (key := next((key for key in _NEED_TRUST if key in table), None)):
+    layer = {key: _read(key, value, f"{path}: {key}") for key, value in table.items()}
+    if not trusted and (key := next((key for key in table if key not in _SAFE_IN_A_CHECKOUT), None)):
         raise UsageError(
             f"{path} sets {key}, which a file that came with a checkout may not do. "
             f"If you trust this file, pass --config {path}; or move the setting to {user_file()}."
         )
-    layer = {key: _read(key, value, f"{path}: {key}") for key, value in table.items()}
     return {key: _beside(path, key, value) for key, value in layer.items()}
 
 
@@ -132,5 +142,5 @@ def _read(key: str, value: object, where: str) -> Any:
     try:
         read = _READERS[key](value)
     except ValueError as error:
-        raise UsageError(f"{where} must be {error}, not {value!r:.120}.") from None
+        raise UsageError(f"{where} must be {error}, not {shorten(repr(value), 120)}.") from None
     return read_suppressions(read, where) if key == "suppressions" else read

@@ -66,8 +66,14 @@ class Config:
     optional_scripts: tuple[str, ...] = ()
     concurrency: int | None = None
     proxy: str | None = None
+    # PEM certificates to trust besides the usual ones.
+    ca_file: Path | None = None
     pages_per_browser: int = 100
 
+    # Paths or hash routes to visit on each site, besides what is listed.
+    route: tuple[str, ...] = ()
+    # An origin that a list or sitemap names, to the one that is visited in its place.
+    replace_origin: Mapping[str, str] = field(default_factory=dict)
     ignore_robots: bool = False
     depth: int = 0
     max_pages_per_site: int = 50

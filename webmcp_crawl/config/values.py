@@ -5,6 +5,7 @@ Each raises ValueError with what it expected; the caller says where the value st
 
 import ipaddress
 import math
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from enum import StrEnum
@@ -100,6 +101,14 @@ def words(value: object) -> tuple[str, ...]:
     raise ValueError("a list of strings")
 
 
+def routes(value: object) -> tuple[str, ...]:
+    """Each is a path, which gets its leading slash if it lacks one, or a hash route."""
+    given = words(value)
+    if any(re.match(r"([a-z]+:)?//", route, re.IGNORECASE) for route in given):
+        raise ValueError("a path such as /cart or a hash route such as '#/cart', without a host")
+    return tuple(route if route.startswith(("/", "#")) else f"/{route}" for route in given)
+
+
 def _items(value: object) -> tuple[str, ...]:
     return words(value.replace(",", " ") if isinstance(value, str) else value)
 
@@ -115,7 +124,7 @@ def hosts(value: object) -> tuple[str, ...]:
 
 
 def aliases(value: object) -> dict[str, str]:
-    """A table of origins, or pairs written `THIS=BASELINE`."""
+    """A table of origins, or pairs written `FROM=TO`."""
     try:
         pairs = value.items() if isinstance(value, Mapping) else [pair.split("=") for pair in _items(value)]
         return {_origin(this): _origin(baseline) for this, baseline in pairs}

@@ -1,5 +1,6 @@
 """Which URLs a crawl takes on: each once, also across a resume."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,16 +10,17 @@ from scrapy.linkextractors import IGNORED_EXTENSIONS
 
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.spiders.job import Job
+from webmcp_crawl.targets.app_routes import listed_as, with_route
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.shards import in_shard
 from webmcp_crawl.targets.target import Target
-from webmcp_crawl.targets.urls import normalize_url
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.origins import site_of
 
 _NOT_PAGES = tuple(f".{extension}" for extension in (*IGNORED_EXTENSIONS, "json", "xml", "txt", "csv", "gz"))
 # A scan behind a login must not end its own session.
 _LOGOUT = ("logout", "log-out", "log_out", "logoff", "signout", "sign-out", "sign_out")
+_ROUTE_SHAPE = re.compile(r"#.*[/!?=]")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,7 +58,7 @@ class Frontier:
             self._take(page.url)
             self.recorded_before += 1
             owed.pop(page.url, None)
-            listed = page.seed or page.url
+            listed = listed_as(page.url, page.seed or page.url, self._job.config.replace_origin)
             owed |= {link: _link(link, page, listed) for link in page.links if link not in self._taken}
         return [stop for stop in owed.values() if self._take(stop.url)]
 
@@ -64,21 +66,22 @@ class Frontier:
         """The stop for a listed URL; None if it is another shard's, or was taken on before."""
         if not in_shard(target.url, self._job.shard) or not self._take(target.url):
             return None
-        listed = sitemap or target.url
+        listed = listed_as(target.url, sitemap or target.url, self._job.config.replace_origin)
         return Stop(
             url=target.url, address=target.url, fallbacks=target.fallbacks, listed=listed, seed=sitemap
         )
 
     def links(self, stop: Stop, page: Page, hrefs: Iterable[str]) -> Iterator[Stop]:
         """The same-site links to take on from a page."""
-        shown = _normalized(page.final_url or "") or stop.address
+        shown = _normalized(page.final_url or "", page.final_url or "") or stop.address
         # A listed site that redirects to another domain has its pages there. A link that does so has left.
         site = site_of(stop.url if stop.depth else shown)
-        for url in map(_normalized, hrefs):
+        for url in (_normalized(href, shown) for href in hrefs):
             if url is None or url == shown or site_of(url) != site:
                 continue
             parts = urlsplit(url.lower())
-            if parts.path.endswith(_NOT_PAGES) or any(word in parts.path + parts.query for word in _LOGOUT):
+            place = parts.path + parts.query + parts.fragment
+            if parts.path.endswith(_NOT_PAGES) or any(word in place for word in _LOGOUT):
                 continue
             if self._per_site[site] < self._job.config.max_pages_per_site and self._take(url):
                 yield _link(url, page, stop.listed)
@@ -98,8 +101,17 @@ def _link(url: str, page: Page, listed: str) -> Stop:
     return Stop(url=url, address=url, listed=listed, seed=page.seed or page.url, depth=page.depth + 1)
 
 
-def _normalized(href: str) -> str | None:
+def _normalized(href: str, page: str) -> str | None:
+    """A link of `page` as the URL to visit, or None if it has none.
+
+    The capture leaves out links to the page's own elements, so any other fragment on the page's address
+    is a route. Another page's elements are unknown, so there only the shape tells a route from an anchor.
+    """
+    if not href.startswith(("http://", "https://")):
+        return None
     try:
-        return normalize_url(href).url if href.startswith(("http://", "https://")) else None
+        url = with_route(href)
+        own = url.partition("#")[0] == with_route(page).partition("#")[0]
+        return url if own or _ROUTE_SHAPE.search(url) else url.partition("#")[0]
     except ValueError:
         return None

@@ -1,14 +1,19 @@
 """What one crawl is to do."""
 
+import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Self
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Shard
+from webmcp_crawl.targets.app_routes import RoutedTargets
+from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.target import Target
+from webmcp_crawl.text.origins import origin_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,3 +36,25 @@ class Job:
     count: Callable[[], int] | None = None
     bad_rows: Callable[[], int] = int
     login: Login = field(default_factory=Login)
+
+    @classmethod
+    def for_list(cls, listed: Targets, config: Config, sitemaps: tuple[str, ...] = (), **rest: Any) -> Self:
+        """The job that visits a list and its sitemaps, with the routes and origins of the settings."""
+        replaced = sorted(map("=".join, config.replace_origin.items()))
+        targets: Iterable[Target] = listed
+        if config.route or replaced:
+            homes = (f"{origin_of(sitemap)}/" for sitemap in sitemaps)
+            targets = RoutedTargets(listed, config.route, config.replace_origin, homes)
+        # Whatever changes the URLs makes another list, which a resume must refuse.
+        further = [*sitemaps, *config.route, *replaced]
+        combined = hashlib.sha256(" ".join([listed.hash, *further]).encode()).hexdigest()
+        return cls(
+            targets=targets,
+            sitemaps=sitemaps,
+            list_hash=combined if further else listed.hash,
+            config=config,
+            # With routes, the total is known once the list has been read.
+            count=None if config.route else listed.count,
+            bad_rows=lambda: listed.bad_rows,
+            **rest,
+        )

@@ -1,11 +1,14 @@
 """Walking a sitemap and the sitemaps that it names."""
 
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
 from webmcp_crawl.spiders.downloads import Downloads
+from webmcp_crawl.targets.app_routes import listed_as, moved
 from webmcp_crawl.targets.sitemaps import parse_sitemap
+from webmcp_crawl.targets.target import Target
+from webmcp_crawl.text.masking import shorten
 
 # An index may name 50,000; one that names itself under ever new URLs must still end.
 _MOST_SITEMAPS = 5_000
@@ -20,22 +23,23 @@ class Unread:
     refused: bool = False
 
 
-async def walk(root: str, downloads: Downloads) -> AsyncIterator[str | Unread]:
-    """The URLs of the pages, and each sitemap that could not be read."""
+async def walk(root: str, downloads: Downloads, origins: Mapping[str, str]) -> AsyncIterator[str | Unread]:
+    """The URLs of the pages, and each sitemap that could not be read. `origins` are replaced in both."""
     waiting, known = deque([root]), {root}
     for _ in range(_MOST_SITEMAPS):
         if not waiting:
             return
         url = waiting.popleft()
         try:
-            response = await downloads.get(url, root, seconds=60, retries=1)
+            response = await downloads.get(url, listed_as(url, root, origins), seconds=60, retries=1)
             if response.status != 200:
                 raise ValueError(f"HTTP {response.status}")
-            pages, sitemaps = parse_sitemap(response.body, response.url)
+            named = parse_sitemap(response.body, response.url)
         except Exception as error:
             refused = getattr(error, "cause", None) == "refused-address"
-            yield Unread(url, str(error)[:300] or type(error).__name__, refused)
+            yield Unread(url, shorten(str(error), 300) or type(error).__name__, refused)
             continue
+        pages, sitemaps = ([moved(Target(each), origins).url for each in urls] for urls in named)
         waiting.extend(sitemap for sitemap in sitemaps if sitemap not in known)
         known.update(sitemaps)
         for page in pages:

@@ -112,7 +112,7 @@ class SitesSpider(Spider):
             elif number % 500 == 0:
                 await asyncio.sleep(0)  # Passing over another shard's rows must not stall the open pages.
         for root in self.job.sitemaps:
-            async for found in sitemaps.walk(root, self.downloads):
+            async for found in sitemaps.walk(root, self.downloads, self.job.config.replace_origin):
                 if isinstance(found, str):
                     if stop := self.frontier.listed(Target(found), root):
                         self.discovered += 1
@@ -211,11 +211,4 @@ def _job_from_arguments(arguments: dict[str, str]) -> Job:
     config = load_config(Path(file) if file else None, **arguments)
     targets = Targets((), listed, config.column)
     targets.check()
-    return Job(
-        targets=targets,
-        list_hash=targets.hash,
-        out=Path(out) if out else None,
-        config=config,
-        count=targets.count,
-        bad_rows=lambda: targets.bad_rows,
-    )
+    return Job.for_list(targets, config, out=Path(out) if out else None)

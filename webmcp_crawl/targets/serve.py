@@ -14,11 +14,9 @@ from pathlib import Path
 from socketserver import TCPServer
 from urllib.parse import quote, unquote
 
-from webmcp_crawl.errors import UsageError
+from webmcp_crawl.targets.build import INDEXES, PAGE_SUFFIXES, Build, is_inside, is_private, read_build
 from webmcp_crawl.text.origins import host_of, is_loopback
 
-_PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
-_INDEXES = ("index.html", "index.htm")
 # Python's own table, never the machine's: a browser refuses a module served under the wrong type.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".js": "text/javascript",
@@ -41,65 +39,29 @@ class Served:
     # One for each HTML file, the front page first.
     urls: tuple[str, ...]
     hash: str
+    build: Build
 
 
 @contextlib.contextmanager
 def serve(folder: str | Path) -> Iterator[Served]:
     """Serve `folder` for as long as the block runs."""
-    root = Path(folder).resolve()
-    if not root.is_dir():
-        problem = "is not a folder" if root.exists() else "does not exist"
-        raise UsageError(f"--serve: {folder} {problem}. Name the folder that the site's build writes.")
-    paths = sorted(_page_paths(root, root, ()), key=lambda path: (path != "/", path))
-    if not paths:
-        raise UsageError(f"--serve: {folder} has no HTML pages. Build the site, and name its output folder.")
-    with _listen(root) as server:
+    build = read_build(folder)
+    with _listen(build, Path(folder).resolve()) as server:
         origin = f"http://127.0.0.1:{server.server_address[1]}"
-        urls = tuple(origin + quote(os.fsencode(path), "/@!$&'()*+,;=:[]") for path in paths)
+        urls = tuple(origin + quote(os.fsencode(path), "/@!$&'()*+,;=:[]") for path in build.paths)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            yield Served(origin, urls, hashlib.sha256("\n".join(urls).encode()).hexdigest())
+            yield Served(origin, urls, hashlib.sha256("\n".join(urls).encode()).hexdigest(), build)
         finally:
             server.shutdown()
 
 
-def _listen(root: Path) -> "_Server":
+def _listen(build: Build, folder: Path) -> "_Server":
     """A folder gets the same port each time if it is free, so that its runs can be resumed and compared."""
     try:
-        return _Server(root, _STABLE_PORTS[zlib.crc32(os.fsencode(root)) % len(_STABLE_PORTS)])
+        return _Server(build, _STABLE_PORTS[zlib.crc32(os.fsencode(folder)) % len(_STABLE_PORTS)])
     except OSError:
-        return _Server(root, 0)
-
-
-def _is_private(name: str) -> bool:
-    return name.startswith(".") and name != ".well-known"
-
-
-def _inside(root: Path, path: Path) -> bool:
-    """Whether `path` exists, and neither it nor a link on the way leads out of `root` or to a dotfile."""
-    try:
-        parts = (*path.relative_to(root).parts, *path.resolve(strict=True).relative_to(root).parts)
-    except (OSError, ValueError, RuntimeError):
-        return False
-    return not any(map(_is_private, parts))
-
-
-def _page_paths(root: Path, folder: Path, above: tuple[Path, ...]) -> Iterator[str]:
-    if folder.resolve() in above:
-        return
-    try:
-        children = [
-            child for child in folder.iterdir() if child.name != "node_modules" and _inside(root, child)
-        ]
-    except OSError as error:
-        raise UsageError(f"--serve: cannot read {folder}: {error.strerror}.") from None
-    for child in children:
-        if child.is_dir():
-            yield from _page_paths(root, child, (*above, folder.resolve()))
-        elif child.suffix.lower() in _PAGE_SUFFIXES:
-            path = "/" + child.relative_to(root).as_posix()
-            # An app's router knows `/`, and shows its "not found" view at `/index.html`.
-            yield path.removesuffix("index.html") if child.name == "index.html" else path
+        return _Server(build, 0)
 
 
 def _content_type(file: Path, content: bytes) -> str:
@@ -116,8 +78,8 @@ def _content_type(file: Path, content: bytes) -> str:
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, root: Path, port: int) -> None:
-        self.root = root
+    def __init__(self, build: Build, port: int) -> None:
+        self.build = build
         super().__init__(("127.0.0.1", port), _Handler)
 
     def server_bind(self) -> None:
@@ -137,16 +99,17 @@ class _Handler(BaseHTTPRequestHandler):
         if not is_loopback(host_of(f"//{self.headers.get('Host', '')}")):
             return self.send_error(HTTPStatus.MISDIRECTED_REQUEST)
         path, mark, query = self.path.partition("?")
-        names = [name for name in unquote(path, errors="surrogateescape").split("/") if name]
-        if any(map(_is_private, names)):
+        root, base = self.server.build.root, self.server.build.base
+        decoded = unquote(path, errors="surrogateescape")
+        names = [name for name in decoded[len(base) :].split("/") if name]
+        if not f"{decoded}/".startswith(base) or any(map(is_private, names)):
             return self.send_error(HTTPStatus.NOT_FOUND)
-        root = self.server.root
         file = next(
-            (file for file in self._candidates(names) if _inside(root, file) and file.is_file()), None
+            (file for file in self._candidates(names) if is_inside(root, file) and file.is_file()), None
         )
         if file is None:
             return self.send_error(HTTPStatus.NOT_FOUND)
-        if names and file.parent == root.joinpath(*names) and not path.endswith("/"):
+        if file.parent == root.joinpath(*names) and not path.endswith("/"):
             return self._answer(HTTPStatus.FOUND, "Location", f"/{path.lstrip('/')}/{mark}{query}")
         try:
             content = file.read_bytes()
@@ -157,21 +120,22 @@ class _Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def _candidates(self, names: list[str]) -> Iterator[Path]:
-        root = self.server.root
+        root = self.server.build.root
         exact = root.joinpath(*names)
         yield exact
-        yield from (exact / index for index in _INDEXES)
+        yield from (exact / index for index in INDEXES)
         if not names:
             return
         yield exact.with_name(f"{exact.name}.html")
-        if exact.suffix and exact.suffix.lower() not in _PAGE_SUFFIXES:
-            # A build for a sub-path asks for /shop/assets/app.js. Without its script it would look clean.
+        if self._opens_a_page() and exact.suffix.lower() not in _TYPES:
+            # A route of a single-page app. A build for several languages has an app in each top folder.
+            yield from (folder / index for folder in (root, root / names[0]) for index in INDEXES)
+        elif exact.suffix.lower() not in ("", *PAGE_SUFFIXES) and not self.server.build.confirmed:
+            # The front page did not show the base path, so /shop/assets/app.js may mean assets/app.js.
             yield from (root.joinpath(*names[start:]) for start in range(1, min(len(names), 4)))
-        elif not exact.suffix and self._opens_a_page():
-            yield root / "index.html"  # A route of a single-page app.
 
     def _opens_a_page(self) -> bool:
-        """Not a frame: a missing one would show the front page again, frame and all."""
+        """Not a script, nor a frame: a missing one would show the front page again, frame and all."""
         return "text/html" in self.headers.get("Accept", "") and (
             self.headers.get("Sec-Fetch-Dest", "document") == "document"
         )

@@ -68,9 +68,6 @@ def _as_utf8(body: bytes) -> bytes:
 
 
 def _normalized(locations: Iterable[str], base: str) -> list[str]:
-    def absolute(location: str) -> str:
-        return urljoin(base, location) if location.startswith("/") else location
-
-    cleaned = (location.strip().replace(" ", "%20") for location in locations)
-    targets = (attempt(lambda text: normalize_url(absolute(text)), location) for location in cleaned)
+    cleaned = (location.strip().replace(" ", "%20") for location in locations if location.strip())
+    targets = (attempt(lambda text: normalize_url(urljoin(base, text)), location) for location in cleaned)
     return list(dict.fromkeys(target.url for target in targets if target))
