@@ -224,6 +224,8 @@ def simulate(store: Path, nights: int, sites: int, share: float) -> None:
             finished_at=f"{day}T05:10:00Z",
             state="finished",
             left=0,
+            page_count=sites,
+            finding_count=(folder / "findings.jsonl").read_bytes().count(b"\n"),
         )
         (folder / "run.json").write_bytes(codec.dumps(run) + b"\n")
 

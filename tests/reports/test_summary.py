@@ -122,7 +122,9 @@ def test_a_whole_clean_run_says_so(tmp_path, capsys):
 
 
 def test_the_worst_come_first_and_repeats_once(tmp_path, capsys):
-    repeats = [finding(1, "medium", page=f"https://{n}.example/") for n in range(30) for _ in range(2)]
+    repeats = [
+        finding(1, "medium", page=f"https://{n}.example/", version=v) for n in range(30) for v in (0, 1)
+    ]
     conclude(
         write_run(tmp_path, [page()], findings=[finding(0, "low"), *repeats, finding(2, "critical")]),
         Config(),

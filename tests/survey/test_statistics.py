@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from datetime import date
 
@@ -94,12 +95,13 @@ def test_nights_with_nothing_to_count(nights):
 
 def test_a_night_is_counted_again_only_when_its_records_or_its_cache_change(tmp_path, monkeypatch):
     store = Store(tmp_path)
-    pages = write_run(tmp_path / "2026-03-01", page("a", tool()), page("b")).pages_file
+    changed = write_run(tmp_path / "2026-03-01", page("a", tool()), page("b")).path
     write_run(tmp_path / "2026-03-02", page("a"))
     first, opened, real = count(store), [], statistics.open_database
     monkeypatch.setattr(statistics, "open_database", lambda nights: opened.append(nights) or real(nights))
     assert (count(store), opened) == (first, [])
-    pages.write_bytes(pages.read_bytes().splitlines(keepends=True)[0])
+    shutil.rmtree(changed)
+    write_run(changed, page("a", tool()))
     assert [night.inspected for night in count(store)] == [1, 1]
     assert opened == [[store.night(date(2026, 3, 1))]]
     (store.cache / "statistics-2026-03-02.json").write_text("[")

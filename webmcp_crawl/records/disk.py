@@ -1,72 +1,22 @@
-"""Files too large for memory: pages by their offset, indexes on disk, and streamed replacement."""
+"""Replacing files whole, and keeping on disk what is too large for memory."""
 
 import os
 import sqlite3
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, get_args
-
-import orjson
 
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.records import codec
-from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.records.page import Page, Status
-
-# Best inspected first.
-STATUSES = get_args(Status)
-_BOM = b"\xef\xbb\xbf"
 
 
-class PageHead(NamedTuple):
-    """What an index needs of a page, which is ten times quicker to read than the whole record."""
-
-    offset: int
-    url: str
-    status: str
-    seed: str | None
-    has_tools: bool
-
-
-def page_heads(folder: RunFolder) -> Iterator[PageHead]:
-    end = 0
-    with folder.pages_file.open("rb") as lines:
-        for line in lines:
-            offset, end = end, end + len(line)
-            if not (text := line.removeprefix(_BOM)).strip():
-                continue
-            try:
-                record = orjson.loads(text)
-                head = PageHead(
-                    offset, record["url"], record["status"], record.get("seed"), bool(record.get("tools"))
-                )
-            except (ValueError, TypeError, KeyError):
-                head = None
-            if head is None or head.status not in STATUSES or not isinstance(head.url, str):
-                _name_the_damage(folder)
-                return
-            yield head
-
-
-def page_at(folder: RunFolder, offset: int) -> Page:
-    with folder.pages_file.open("rb") as file:
-        file.seek(offset)
-        try:
-            return codec.loads(Page, file.readline().removeprefix(_BOM))
-        except codec.RecordError:
-            _name_the_damage(folder)
-            raise
-
-
-def _name_the_damage(folder: RunFolder) -> None:
-    """The full reader raises with the line's number, unless it is a last line that a kill cut short."""
-    deque(folder.pages(), maxlen=0)
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a whole file or none of it, so that a kill or a full disk leaves the old one readable."""
+    with drafting(path) as draft:
+        draft.write_bytes(content)
 
 
 def replace_lines(path: Path, lines: Iterable[bytes]) -> None:
-    """Write a file of any length whole, or leave the old one as it was."""
+    """As `replace_file`, for a stream of lines of any length."""
     with drafting(path) as draft, draft.open("wb") as file:
         file.writelines(line + b"\n" for line in lines)
 

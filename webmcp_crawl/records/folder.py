@@ -1,19 +1,25 @@
 """Reading a run folder."""
 
-import os
+from codecs import BOM_UTF8
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
+
+import orjson
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.lines import RecordLines
+from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.records.run import Run
 
 T = TypeVar("T")
+# Best inspected first.
+STATUSES = get_args(Status)
 
 
 def now() -> str:
@@ -21,19 +27,27 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a whole file or none of it, so that a kill or a full disk leaves the old one readable."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        draft.write_bytes(content)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+class PageHead(NamedTuple):
+    """What an index needs of a page, which is quicker to read than the whole record."""
+
+    offset: int
+    url: str
+    status: str
+    seed: str | None
+    # The whole record as parsed JSON, of which only the fields above were checked.
+    record: dict[str, Any]
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        return list(self.record.get("tools", ()))
 
 
 @dataclass(frozen=True, slots=True)
 class RunFolder:
-    """The files of one run. Records are read as streams, so a run of any size fits in memory."""
+    """The files of one run. Records are read as streams, so a run of any size fits in memory.
+
+    Every stream raises UsageError, at the latest at its end, if its file is not as the run left it.
+    """
 
     path: Path
 
@@ -56,36 +70,69 @@ class RunFolder:
     def run_file(self) -> Path:
         return self.path / "run.json"
 
+    def page_lines(self) -> RecordLines:
+        run = self.run()
+        fix = (
+            "Copy the run again, or let the scan or survey that made it mend it with --resume. "
+            "If you changed the file on purpose, correct page_count in run.json."
+        )
+        return RecordLines(self.pages_file, run.page_count if run else None, fix)
+
+    def finding_lines(self) -> RecordLines:
+        fix = f"Judge it again: webmcp-crawl lint {self.path} --out DIR, or in a survey, survey --rejudge."
+        if not self.findings_file.is_file():
+            raise UsageError(f"{self.path} has no findings.jsonl. {fix}")
+        run = self.run()
+        return RecordLines(self.findings_file, run.finding_count if run else None, fix)
+
     def pages(self) -> Iterator[Page]:
-        return _records(Page, self.pages_file)
+        return read_records(Page, self.page_lines())
 
     def findings(self) -> Iterator[Finding]:
-        if not self.findings_file.is_file():
-            raise UsageError(
-                f"{self.path} has no findings.jsonl. Judge it again: webmcp-crawl lint {self.path} --out DIR"
-            )
-        return _records(Finding, self.findings_file)
+        return read_records(Finding, self.finding_lines())
+
+    def page_heads(self) -> Iterator[PageHead]:
+        for line in self.page_lines():
+            try:
+                record = orjson.loads(line.text)
+                head = PageHead(line.offset, record["url"], record["status"], record.get("seed"), record)
+                names = [head.url, *(tool["name"] for tool in head.tools)]
+                if head.status not in STATUSES or not all(isinstance(name, str) for name in names):
+                    raise ValueError(head)
+            except (ValueError, TypeError, KeyError, AttributeError):
+                self._name_the_damage()
+                raise
+            yield head
+
+    def page_at(self, offset: int) -> Page:
+        """The page whose head has this offset."""
+        with self.pages_file.open("rb") as file:
+            file.seek(offset)
+            try:
+                return codec.loads(Page, file.readline())
+            except codec.RecordError:
+                self._name_the_damage()
+                raise
 
     def run(self) -> Run | None:
         """How the run was made; None for a folder of bare records."""
         try:
-            return codec.loads(Run, self.run_file.read_bytes())
+            return codec.loads(Run, self.run_file.read_bytes().removeprefix(BOM_UTF8))
         except FileNotFoundError:
             return None
         except codec.RecordError as error:
             raise UsageError(f"{self.run_file}: {error}.") from None
 
+    def _name_the_damage(self) -> None:
+        """Reading every page in full raises an error that has the number of the damaged line."""
+        deque(self.pages(), maxlen=0)
 
-def _records(kind: type[T], path: Path) -> Iterator[T]:
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            line = line.removeprefix(b"\xef\xbb\xbf")
-            if not line.strip():
-                continue
-            try:
-                yield codec.loads(kind, line)
-            except codec.RecordError as error:
-                # A kill can cut the last line short. That page has no record, and a resume visits it.
-                if not line.endswith(b"\n") and line.startswith(b"{") and "not valid JSON" in str(error):
-                    return
-                raise UsageError(f"{path}, line {number}: {error}. Restore or remove that line.") from None
+
+def read_records(kind: type[T], lines: RecordLines) -> Iterator[T]:
+    for line in lines:
+        try:
+            yield codec.loads(kind, line.text)
+        except codec.RecordError as error:
+            raise UsageError(
+                f"{lines.path}, line {line.number}: {error}. Restore or remove that line."
+            ) from None

@@ -36,3 +36,7 @@ class Run:
     left: int | None = None
     # Rows of the list that gave no URL.
     bad_rows: int = 0
+    # The lines of `pages.jsonl` and of `findings.jsonl`, of which no two are alike. They are None until the
+    # run ends, and in runs of releases that did not count them.
+    page_count: int | None = None
+    finding_count: int | None = None

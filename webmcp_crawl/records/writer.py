@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
@@ -13,10 +14,13 @@ from filelock import FileLock, Timeout
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records import codec
+from webmcp_crawl.records.disk import drafting, replace_file, replace_lines
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.folder import RunFolder, now, replace_file
+from webmcp_crawl.records.folder import RunFolder, now
+from webmcp_crawl.records.lines import LineSet, RecordLines
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.text.visible import visible
 
 
 def new_run_path(parent: Path = Path("output")) -> Path:
@@ -43,7 +47,7 @@ class RunWriter:
 
     def __init__(self, path: Path, run: Run, *, resume: bool = False) -> None:
         self.folder = RunFolder(path)
-        self.run = run
+        self.run = replace(run, page_count=None, finding_count=None)
         # The system drops this lock with the process, so a killed run does not block its own resume.
         self._lock = FileLock(path / ".lock", timeout=0, thread_local=False)
         try:
@@ -59,9 +63,12 @@ class RunWriter:
             self.resumed = self.folder.pages_file.exists()
             if self.resumed:
                 self._take_over(resume)
+            else:
+                # Findings without their pages are left from something else, and are none of this run's.
+                self.folder.findings_file.unlink(missing_ok=True)
             self.update()
-            self._pages = FileIO(self.folder.pages_file, "ab")
-            self._findings = FileIO(self.folder.findings_file, "ab")
+            self._pages = _RecordFile(self.folder.pages_file)
+            self._findings = _RecordFile(self.folder.findings_file)
         except BaseException:
             self._lock.release()
             raise
@@ -81,24 +88,30 @@ class RunWriter:
             raise UsageError(
                 f"{path} was started with {shard}. Resume with the same, or choose another --out."
             )
-        self.run = replace(self.run, started_at=earlier.started_at)
-        _drop_torn_line(self.folder.pages_file)
+        unsandboxed = self.run.unsandboxed or earlier.unsandboxed
+        self.run = replace(self.run, started_at=earlier.started_at, unsandboxed=unsandboxed)
+        try:
+            self.folder.page_lines().check()
+        except UsageError:
+            print(
+                f"warning: {visible(str(self.folder.pages_file))} has missing or repeated lines. "
+                "Repeats are dropped, and URLs without a record are visited again.",
+                file=sys.stderr,
+            )
 
     def rejudge(self, judge: Callable[[Page], Iterable[Finding]]) -> None:
         """Derive the findings afresh from the pages. A kill can fall between a page and its findings."""
-        self._findings.truncate(0)
+        self._findings.clear()
         for page in self.folder.pages():
-            _append(self._findings, judge(page))
+            self.add_findings(judge(page))
 
     def add(self, page: Page, findings: Iterable[Finding]) -> None:
         """Store a page with its findings, or neither."""
-        size = os.fstat(self._findings.fileno()).st_size
-        _append(self._findings, findings)
-        try:
-            _append(self._pages, [page])
-        except OSError:
-            self._findings.truncate(size)
-            raise
+        self._findings.append(findings, then=lambda: self._pages.append([page]))
+
+    def add_findings(self, findings: Iterable[Finding]) -> None:
+        """Store findings of pages that are stored already."""
+        self._findings.append(findings)
 
     def update(self, **changes: Any) -> None:
         """Change fields of `run.json`."""
@@ -107,7 +120,8 @@ class RunWriter:
 
     def finish(self, **changes: Any) -> None:
         """Mark the run as ended: `finished`, unless `changes` name another state."""
-        self.update(**{"state": "finished", "finished_at": now(), **changes})
+        counts = {"page_count": self._pages.count, "finding_count": self._findings.count}
+        self.update(**{"state": "finished", "finished_at": now(), **counts, **changes})
 
     def close(self) -> None:
         self._pages.close()
@@ -121,25 +135,50 @@ class RunWriter:
         self.close()
 
 
-def _append(file: FileIO, records: Iterable[object]) -> None:
-    rest = memoryview(b"".join(codec.dumps(record) + b"\n" for record in records))
-    size = os.fstat(file.fileno()).st_size
-    try:
-        while rest:
-            rest = rest[file.write(rest) :]
-    except OSError:
-        with contextlib.suppress(OSError):
-            file.truncate(size)  # A full disk must not leave half a line.
-        raise
+def replace_findings(folder: RunFolder, findings: Iterable[Finding], rules_version: str) -> None:
+    """Give a stored run other findings. If they cannot all be written, it keeps those that it has."""
+    with drafting(folder.findings_file) as draft, contextlib.closing(_RecordFile(draft)) as file:
+        file.clear()
+        for finding in findings:
+            file.append([finding])
+    if run := folder.run():
+        run = replace(run, rules_version=rules_version, finding_count=file.count)
+        replace_file(folder.run_file, codec.dumps(run) + b"\n")
 
 
-def _drop_torn_line(path: Path) -> None:
-    with path.open("r+b") as file:
-        end = file.seek(0, os.SEEK_END)
-        while end:
-            start = file.seek(max(0, end - 65536))
-            if (newline := file.read(end - start).rfind(b"\n")) >= 0:
-                end = start + newline + 1
-                break
-            end = start
-        file.truncate(end)
+class _RecordFile:
+    """A file to append to. It never holds a line twice, so that readers can take a repeat for damage."""
+
+    def __init__(self, path: Path) -> None:
+        self._seen, self.count = LineSet(), 0
+        if path.exists():
+            if not (lines := RecordLines(path)).check():
+                replace_lines(path, (line.text for line in lines))
+            self.count = sum(self._seen.add(line.text) for line in lines)
+        self._file = FileIO(path, "ab")
+
+    def append(self, records: Iterable[object], then: Callable[[], None] = lambda: None) -> None:
+        """Write the records and call `then`. If either fails, the records are taken back."""
+        lines = list(filter(self._seen.add, [codec.dumps(record) for record in records]))
+        rest = memoryview(b"".join(line + b"\n" for line in lines))
+        size = os.fstat(self._file.fileno()).st_size
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            then()
+        except BaseException:
+            with contextlib.suppress(OSError):
+                self._file.truncate(size)  # A full disk must not leave half a line.
+            for line in lines:
+                self._seen.remove(line)
+            raise
+        self.count += len(lines)
+
+    def clear(self) -> None:
+        self._file.truncate(0)
+        self._seen.close()
+        self._seen, self.count = LineSet(), 0
+
+    def close(self) -> None:
+        self._file.close()
+        self._seen.close()

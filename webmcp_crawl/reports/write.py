@@ -6,7 +6,8 @@ import orjson
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.records.folder import RunFolder, replace_file
+from webmcp_crawl.records.disk import replace_file
+from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.reports.html.report import write_html
 from webmcp_crawl.reports.markdown import render_markdown
 from webmcp_crawl.reports.sarif.log import render_sarif

@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from webmcp_crawl.records.disk import page_at, page_heads
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.survey.store import Night, Store, stamp
 from webmcp_crawl.text.origins import site_of
@@ -58,7 +57,7 @@ class History:
         if row is None:
             return None
         night = self._store.night(date.fromisoformat(row[0]))
-        return Inspection(night.date, page_at(night.folder, row[1]))
+        return Inspection(night.date, night.folder.page_at(row[1]))
 
     def previous(self, url: str) -> Page | None:
         inspection = self.last_good(url)
@@ -78,8 +77,8 @@ class History:
         self._index.close()
 
     def _read(self, night: Night) -> Iterator[tuple[str, str, int]]:
-        for page in page_heads(night.folder):
-            if page.has_tools:
+        for page in night.folder.page_heads():
+            if page.tools:
                 site = site_of(page.seed or page.url)
                 self._index.execute("REPLACE INTO with_tools VALUES (?, ?)", [page.url, site])
             elif page.status == "ok":

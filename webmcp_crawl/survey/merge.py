@@ -10,9 +10,8 @@ from pathlib import Path
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
-from webmcp_crawl.records import codec
-from webmcp_crawl.records.disk import STATUSES, page_at, page_heads, scratch_database
-from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.records.disk import scratch_database
+from webmcp_crawl.records.folder import STATUSES, RunFolder
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.reports.write import write_reports
@@ -65,18 +64,22 @@ class Merge:
 
     def write(self, out: Path, config: Config) -> RunFolder:
         judge = Judge(config) if config.baseline or self.must_judge_again() else None
+        if not judge:
+            # Before anything is written, so that the same --out can be used once a shard is mended.
+            for part in self._parts:
+                part.folder.finding_lines().check()
         whole = self._whole()
         started = replace(whole, state="running", finished_at=None)
         if judge:
             started = replace(started, rules_version=rules_version())
         with closing(self._choose_records()) as chosen, RunWriter(out, started) as writer:
             for number, part in enumerate(self._parts):
-                for head in page_heads(part.folder):
+                for head in part.folder.page_heads():
                     if _place_of(head.url, chosen) == (number, head.offset):
-                        page = page_at(part.folder, head.offset)
+                        page = part.folder.page_at(head.offset)
                         writer.add(page, judge.findings(page) if judge else ())
                 if not judge:
-                    _copy_findings(part, number, chosen, writer.folder)
+                    _copy_findings(part, number, chosen, writer)
             writer.finish(state=whole.state, finished_at=whole.finished_at)
             write_reports(writer.folder, config)
             return writer.folder
@@ -98,6 +101,7 @@ class Merge:
             product_version=_each_once(run.product_version for run in runs) or "",
             rules_version=runs[0].rules_version,
             browser_version=_each_once(run.browser_version for run in runs),
+            unsandboxed=_each_once(run.unsandboxed for run in runs),
             list_hash=runs[0].list_hash if len(hashes) == 1 else joined,
             started_at=min(run.started_at for run in runs),
             finished_at=max(run.finished_at or run.started_at for run in runs),
@@ -121,7 +125,7 @@ class Merge:
                 ON CONFLICT DO UPDATE SET rank = ?2, part = ?3, offset = ?4 WHERE ?2 <= rank""",
                 (
                     (page.url, STATUSES.index(page.status), number, page.offset)
-                    for page in page_heads(part.folder)
+                    for page in part.folder.page_heads()
                 ),
             )
         return chosen
@@ -132,11 +136,10 @@ def _place_of(url: str, chosen: sqlite3.Connection) -> tuple[int, int] | None:
     return (row[0], row[1]) if row else None
 
 
-def _copy_findings(part: Part, number: int, chosen: sqlite3.Connection, target: RunFolder) -> None:
-    with target.findings_file.open("ab") as file:
-        for finding in part.folder.findings():
-            if (place := _place_of(finding.page, chosen)) and place[0] == number:
-                file.write(codec.dumps(finding) + b"\n")
+def _copy_findings(part: Part, number: int, chosen: sqlite3.Connection, writer: RunWriter) -> None:
+    for finding in part.folder.findings():
+        if (place := _place_of(finding.page, chosen)) and place[0] == number:
+            writer.add_findings([finding])
 
 
 def _each_once(versions: Iterable[str | None]) -> str | None:

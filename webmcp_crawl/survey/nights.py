@@ -5,10 +5,8 @@ from dataclasses import replace
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
-from webmcp_crawl.records import codec
-from webmcp_crawl.records.disk import replace_lines
-from webmcp_crawl.records.folder import replace_file
 from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.writer import replace_findings
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.survey.diff.change import Change
@@ -22,11 +20,8 @@ def judge_again(night: Night, history: History, config: Config) -> None:
     """Replace a night's findings and reports with what today's rules say. Its pages are not touched."""
     history.move_to(night.date)
     judge, folder = Judge(config), night.folder
-    run = folder.run()
     findings = (f for page in folder.pages() for f in judge.findings(page, _previous(page, history)))
-    replace_lines(folder.findings_file, map(codec.dumps, findings))
-    if run:
-        replace_file(folder.run_file, codec.dumps(replace(run, rules_version=rules_version())) + b"\n")
+    replace_findings(folder, findings, rules_version())
     write_reports(folder, config)
 
 

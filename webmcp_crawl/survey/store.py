@@ -11,8 +11,8 @@ import orjson
 from filelock import FileLock, Timeout
 
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.records.disk import explaining_disk_faults
-from webmcp_crawl.records.folder import RunFolder, replace_file
+from webmcp_crawl.records.disk import explaining_disk_faults, replace_file
+from webmcp_crawl.records.folder import RunFolder
 
 STORE_FORMAT = 1
 _MARKER = "store.json"

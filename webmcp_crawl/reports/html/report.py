@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.records.finding import Finding, Severity
-from webmcp_crawl.records.folder import RunFolder, replace_file
+from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.reports.html import verdict
 from webmcp_crawl.reports.html.document import asset, render_document, render_template
 from webmcp_crawl.reports.html.entries import Json, compact, position

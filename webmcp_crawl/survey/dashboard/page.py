@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.records.finding import Severity
-from webmcp_crawl.records.folder import replace_file
 from webmcp_crawl.reports.html.document import asset, render_document, render_template
 from webmcp_crawl.survey.dashboard.charts import Chart, Line, Segment, Series, Timeline, stacked
 from webmcp_crawl.survey.dashboard.figures import OUTCOMES, NightFigures, percent, share, short_date

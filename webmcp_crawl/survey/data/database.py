@@ -12,8 +12,10 @@ from pathlib import Path
 import duckdb
 
 from webmcp_crawl.errors import UsageError
+from webmcp_crawl.records.disk import explaining_disk_faults, replace_lines
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.survey.store import Night, Store, parse_date
+from webmcp_crawl.records.lines import RecordLines
+from webmcp_crawl.survey.store import Night, Store, parse_date, stamp
 from webmcp_crawl.text.origins import site_of
 
 VIEWS = ("nights", "pages", "tools", "frames", "reach", "findings", "changes")
@@ -44,9 +46,9 @@ def script(name: str) -> str:
 @contextlib.contextmanager
 def open_database(nights: Sequence[Night], *, writes_to: Path | None = None) -> Iterator[Database]:
     """The views over `nights`. No other file can be read, and no extension fetched or loaded."""
-    stored = _files_of(nights)
-    longest = max((_line_bound(path) for paths in stored.values() for path in paths), default=_ORDINARY_LINE)
     with tempfile.TemporaryDirectory(prefix="webmcp-crawl-") as scratch:
+        stored = _files_of(nights, Path(scratch))
+        longest = max(_line_bound(path) for paths in stored.values() for path in paths)
         settings: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -57,7 +59,7 @@ def open_database(nights: Sequence[Night], *, writes_to: Path | None = None) -> 
         }
         with duckdb.connect(config=settings) as database:
             try:
-                readable = _name_files(database, stored, Path(scratch))
+                readable = _name_files(database, stored)
                 database.execute("SET VARIABLE longest_line = ?", [longest])
                 _define_views(database, nights)
                 database.execute("SET enable_progress_bar = false")
@@ -71,13 +73,43 @@ def open_database(nights: Sequence[Night], *, writes_to: Path | None = None) -> 
                 raise UsageError(str(error).partition("\n\nLINE ")[0].strip()) from None
 
 
-def _files_of(nights: Sequence[Night]) -> dict[str, list[Path]]:
-    kinds = {
-        "pages": [night.folder.pages_file for night in nights],
-        "findings": [night.folder.findings_file for night in nights],
-        "changes": [night.changes_file for night in nights],
-    }
-    return {kind: [path for path in paths if path.is_file()] for kind, paths in kinds.items()}
+def _files_of(nights: Sequence[Night], scratch: Path) -> dict[str, list[Path]]:
+    # `read_json` refuses an empty list of files.
+    nothing = scratch / "nothing.jsonl"
+    nothing.touch()
+    stored = {kind: [nothing] for kind in ("pages", "findings", "changes")}
+    for night in nights:
+        for path in _checked_files(night, scratch / night.date.isoformat()):
+            stored[path.stem].append(path.absolute())
+    return stored
+
+
+def _checked_files(night: Night, copies: Path) -> list[Path]:
+    """The night's files. One with repeats, a torn last line or a byte-order mark is copied without them."""
+    folder, run = night.folder, night.folder.run()
+    wanted = [folder.page_lines()]
+    if folder.findings_file.is_file() or (run and run.finding_count):
+        wanted.append(folder.finding_lines())
+    if night.changes_file.is_file():
+        wanted.append(RecordLines(night.changes_file))
+    paths = [lines.path for lines in wanted]
+    # The check reads every line, so a store remembers the nights that passed it.
+    note, state = Store(folder.path.parent).cache / f"checked-{night.date}", stamp(folder.run_file, *paths)
+    with contextlib.suppress(OSError):
+        if note.read_bytes() == state.encode():
+            return paths
+    checked = [lines.path if lines.check() else _copy(lines, copies) for lines in wanted]
+    if checked == paths and folder.path.name == night.date.isoformat():
+        with contextlib.suppress(OSError):
+            note.write_text(state)
+    return checked
+
+
+def _copy(lines: RecordLines, folder: Path) -> Path:
+    with explaining_disk_faults("Put that right and run this again."):
+        folder.mkdir(exist_ok=True)
+        replace_lines(folder / lines.path.name, (line.text for line in lines))
+    return folder / lines.path.name
 
 
 def _line_bound(path: Path) -> int:
@@ -91,25 +123,14 @@ def _line_bound(path: Path) -> int:
     return _ORDINARY_LINE + longest_rest
 
 
-def _name_files(database: Database, stored: dict[str, list[Path]], scratch: Path) -> list[str]:
-    # `read_json` refuses an empty list of files.
-    nothing = scratch / "nothing.jsonl"
-    nothing.touch()
+def _name_files(database: Database, stored: dict[str, list[Path]]) -> list[str]:
+    """Tell the views their files. Returns the paths that DuckDB must be allowed to read."""
     readable = []
     for kind, paths in stored.items():
-        states = {str(path.absolute()): _is_torn(path) for path in paths}
-        for prefix, wanted in (("whole", False), ("torn", True)):
-            names = [name for name, torn in states.items() if torn is wanted] or [str(nothing)]
-            patterns = [glob.escape(name) for name in names]
-            database.execute(f"SET VARIABLE {prefix}_{kind} = ?", [patterns])
-            readable += names + patterns
+        patterns = [glob.escape(str(path)) for path in paths]
+        database.execute(f"SET VARIABLE {kind}_files = ?", [patterns])
+        readable += [*map(str, paths), *patterns]
     return readable
-
-
-def _is_torn(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-        return file.read(1) not in (b"", b"\n")
 
 
 def _define_views(database: Database, nights: Sequence[Night]) -> None:

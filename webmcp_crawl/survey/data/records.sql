@@ -1,21 +1,13 @@
 -- The files as they are stored. The variables, set by database.py, keep every path out of the SQL text.
 CREATE SCHEMA stored;
 
--- A kill can cut a file's last line short. Only such files are read leniently: damage elsewhere is an error.
 CREATE MACRO stored.lines(file, fields) AS TABLE
 SELECT
     coalesce(getvariable('only_night'), try_cast(parse_path(filename)[-2] AS DATE)) AS night,
     * EXCLUDE (filename)
-FROM (
-    FROM read_json(
-        getvariable('whole_' || file), columns = fields, format = 'newline_delimited', filename = true,
-        hive_partitioning = false, maximum_object_size = getvariable('longest_line')
-    )
-    UNION ALL
-    FROM read_json(
-        getvariable('torn_' || file), columns = fields, format = 'newline_delimited', filename = true,
-        hive_partitioning = false, maximum_object_size = getvariable('longest_line'), ignore_errors = true
-    )
+FROM read_json(
+    getvariable(file || '_files'), columns = fields, format = 'newline_delimited', filename = true,
+    hive_partitioning = false, maximum_object_size = getvariable('longest_line')
 );
 
 CREATE VIEW stored.pages AS
@@ -28,9 +20,9 @@ FROM stored.lines('pages', {
         sandbox VARCHAR, permissions_policy VARCHAR, tools_allowed BOOLEAN
     )[]',
     tools: 'STRUCT(
-        name VARCHAR, title VARCHAR, description VARCHAR, input_schema JSON, annotations JSON, frame VARCHAR,
-        origin VARCHAR, api VARCHAR, provider VARCHAR, exposed_to VARCHAR[], active BOOLEAN,
-        source STRUCT(url VARCHAR, line BIGINT)
+        name VARCHAR, title VARCHAR, description VARCHAR, input_schema JSON, output_schema JSON,
+        annotations JSON, frame VARCHAR, origin VARCHAR, api VARCHAR, provider VARCHAR, exposed_to VARCHAR[],
+        active BOOLEAN, source STRUCT(url VARCHAR, line BIGINT)
     )[]',
     reach: 'STRUCT(tool VARCHAR, from_origin VARCHAR, to_origin VARCHAR, delivered BOOLEAN, requested BOOLEAN)[]'
 })

@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from webmcp_crawl.records import codec
-from webmcp_crawl.records.folder import replace_file
+from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.survey.data.database import open_database, script
 from webmcp_crawl.survey.store import Night, Store, stamp
 
@@ -98,4 +98,4 @@ def _file(store: Store, night: Night) -> Path:
 
 def _basis(night: Night) -> str:
     method = hashlib.sha256((script("statistics_setup.sql") + script("statistics.sql")).encode()).hexdigest()
-    return f"{method} {stamp(night.folder.pages_file, night.folder.findings_file)}"
+    return f"{method} {stamp(night.folder.pages_file, night.folder.findings_file, night.folder.run_file)}"

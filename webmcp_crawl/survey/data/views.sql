@@ -18,7 +18,7 @@ SELECT
     coalesce((tool.annotations ->> 'consequentialHint') = 'true', false) AS consequential,
     coalesce((tool.annotations ->> 'autosubmit') = 'true', false) AS autosubmit,
     tool.annotations, tool.frame, tool.origin, tool.api, tool.provider, tool.exposed_to,
-    tool.source.url AS source_url, tool.source.line AS source_line, tool.active
+    tool.source.url AS source_url, tool.source.line AS source_line, tool.active, tool.output_schema
 FROM (SELECT night, url AS page, unnest(tools) AS tool, unnest(range(len(tools))) AS version FROM stored.pages);
 
 CREATE VIEW frames AS

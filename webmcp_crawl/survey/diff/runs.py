@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from webmcp_crawl.records.disk import page_at, page_heads, scratch_database
+from webmcp_crawl.records.disk import scratch_database
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.survey.diff.change import Change
 from webmcp_crawl.survey.diff.pages import Comparison, unknown
@@ -19,19 +19,19 @@ def diff_runs(old: RunFolder, new: RunFolder, comparison: Comparison) -> Iterato
     with closing(scratch_database(f"{_SCHEMA}; CREATE TABLE unpaired (offset INT)")) as index:
         index.executemany(
             "REPLACE INTO old VALUES (?, ?, ?)",
-            ((page.url, comparison.stable(page.url), page.offset) for page in page_heads(old)),
+            ((page.url, comparison.stable(page.url), page.offset) for page in old.page_heads()),
         )
-        for head in page_heads(new):
+        for head in new.page_heads():
             if (earlier := _take(index, "url", head.url)) is None:
                 index.execute("INSERT INTO unpaired VALUES (?)", [head.offset])
             else:
-                yield from comparison.changes(page_at(old, earlier), page_at(new, head.offset))
+                yield from comparison.changes(old.page_at(earlier), new.page_at(head.offset))
         for (offset,) in index.execute("SELECT offset FROM unpaired"):
-            page = page_at(new, offset)
+            page = new.page_at(offset)
             if (earlier := _take(index, "address", comparison.stable(page.url))) is None:
                 yield unknown(page.url, "not-in-old", "The old run has no record of it.")
             else:
-                yield from comparison.changes(page_at(old, earlier), page)
+                yield from comparison.changes(old.page_at(earlier), page)
         for (url,) in index.execute("SELECT url FROM old"):
             yield unknown(url, "not-in-new", "The new run has no record of it.")
 
