@@ -52,6 +52,23 @@ def test_credentials_go_to_the_listed_site_and_stay_out_of_the_run(tmp_path):
     assert not [secret for secret in (TOKEN, COOKIE, STORED) if secret in written]
 
 
+def test_the_http_fallback_carries_no_credentials(tmp_path):
+    cookie = {"name": "s", "value": COOKIE, "domain": "site.localhost", "path": "/"}
+    (file := tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie]}))
+    with Web() as web:
+        web.route("/", '<a href="/next">next</a><img src="/image">'), web.route("/next", "<p>")
+        flags = ["--header", f"Authorization: Bearer {TOKEN}", "--storage-state", file, "--depth", 1]
+        run = Scanned(tmp_path / "run", [f"site.localhost:{web.port}"], *flags)
+    assert [page["status"] for page in run.records] == ["ok", "ok"]
+    assert {"/robots.txt", "/", "/image", "/next"} <= {seen.path for seen in web.seen}
+    assert not [seen for seen in web.seen if {"authorization", "cookie"} & seen.headers.keys()]
+
+
+def test_cookies_for_an_https_site_are_kept_off_http():
+    login = Login(state={"cookies": [{"name": "s", "value": COOKIE, "domain": ".example.com"}]})
+    assert login.state_for("https://example.com/", "https://example.com/")["cookies"][0]["secure"]
+
+
 def test_sites_share_no_cookies_or_storage(tmp_path):
     frame = """<script>document.modelContext.registerTool({name: "saw", execute() {},
       description: `[${document.cookie}${localStorage.length}]`});
@@ -70,6 +87,9 @@ def test_sites_share_no_cookies_or_storage(tmp_path):
         ("https://example.com.evil.net/", "https://example.com/", False),
         ("https://b.github.io/", "https://a.github.io/", False),
         ("http://127.0.0.1:2/", "http://127.0.0.1:1/", False),
+        ("http://example.com/api", "http://example.com/", True),
+        ("https://www.example.com/", "http://example.com/", True),
+        ("http://cdn.example.com/", "http://example.com/", False),
     ],
 )
 def test_where_headers_go(url, listed, sent):

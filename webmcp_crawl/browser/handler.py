@@ -17,10 +17,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
+from webmcp_crawl.browser.launch import Launch
 from webmcp_crawl.browser.provider import Running
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.guard import Guard
 from webmcp_crawl.network.routes import NoRoute, Routes
+from webmcp_crawl.network.tls import TrustedRoots
 from webmcp_crawl.text.origins import host_of
 
 # A page that takes the browser down each time must not do so for ever.
@@ -53,6 +55,10 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         super().__init__(crawler)
         settings = crawler.settings
         self._routes: Routes = settings["WEBMCP_ROUTES"]
+        launch: Launch = settings["PLAYWRIGHT_LAUNCH_OPTIONS"]["launch"]
+        # Whoever tells the browser to accept any certificate means the sitemap and robots.txt too.
+        if "--ignore-certificate-errors" not in launch.args:
+            self._contextFactory = TrustedRoots(launch.ca_file)
         self._pages_per_browser = settings.getint("WEBMCP_PAGES_PER_BROWSER")
         pages = settings.getint("WEBMCP_PAGES_AT_ONCE")
         self._loading = asyncio.Semaphore(pages)
@@ -107,9 +113,12 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 sent.headers.update(headers_for(request.url))
             try:
                 response: Response = await super().download_request(sent)
-            except Exception:
+            except Exception as error:
                 if failure := guard.failures.get(host_of(request.url)):
                     raise failure from None
+                if "certificate verify failed" in str(error):
+                    reason = "its certificate is not trusted; for a private CA, use --ca-file"
+                    raise NoRoute("certificate", reason) from None
                 raise
         return response
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,9 @@ from playwright.async_api import Browser, Error, Playwright, ProxySettings, asyn
 from webmcp_crawl.browser.find import HOW_TO_GET_ONE, find_browsers
 from webmcp_crawl.browser.self_check import SelfCheck, self_check
 from webmcp_crawl.browser.switches import switches
+from webmcp_crawl.browser.trust import environment_trusting
 from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.masking import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Launch:
     cdp: str | None = None
     # Tuned and locked down for a crawl, whose contexts each bring a guard.
     crawling: bool = False
+    ca_file: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +41,7 @@ class Started:
 
 def _first_line(error: Error) -> str:
     complaints = [line.partition("[err]")[2] for line in error.message.splitlines() if "[err]" in line]
-    return (complaints[-1] if complaints else error.message.partition("\n")[0]).strip()[:300]
+    return shorten((complaints[-1] if complaints else error.message.partition("\n")[0]).strip(), 300)
 
 
 def _proxy(url: str) -> ProxySettings:
@@ -58,6 +62,7 @@ async def start_browser(playwright: Playwright, launch: Launch, executable: Path
             executable_path=executable,
             args=switches(launch.args, crawling=launch.crawling),
             ignore_default_args=["--disable-popup-blocking", "--disable-ipc-flooding-protection"],
+            env=environment_trusting(launch.ca_file) if launch.ca_file else None,
             headless=not launch.headed,
             chromium_sandbox=sandbox,
             proxy=_proxy(launch.proxy) if launch.proxy and not launch.crawling else None,
@@ -92,6 +97,10 @@ async def start_browser(playwright: Playwright, launch: Launch, executable: Path
             else HOW_TO_GET_ONE
         )
         raise UsageError(f"The browser {executable} did not start: {_first_line(error)}\n{advice}") from None
+
+
+def warn_unsandboxed(why: str) -> None:
+    print(f"warning: public sites are being opened without Chromium's sandbox: {why}.", file=sys.stderr)
 
 
 def self_check_error(browser: str, check: SelfCheck, advice: str = HOW_TO_GET_ONE) -> UsageError:
@@ -130,13 +139,17 @@ async def _attach(playwright: Playwright, address: str) -> Browser:
 
 
 @contextlib.asynccontextmanager
-async def open_browser(launch: Launch) -> AsyncIterator[Browser]:
-    """A self-checked browser. One that was attached to is left running, with its tabs."""
+async def open_browser(launch: Launch) -> AsyncIterator[tuple[Browser, str | None]]:
+    """A self-checked browser, and why its sandbox is off, if it is.
+
+    One that was attached to is left running, with its tabs.
+    """
     playwright = await async_playwright().start()
     try:
         if launch.cdp:
-            yield await _attach(playwright, launch.cdp)
+            yield await _attach(playwright, launch.cdp), None
         else:
-            yield (await start_checked(playwright, launch)).browser
+            started = await start_checked(playwright, launch)
+            yield started.browser, started.unsandboxed
     finally:
         await playwright.stop()  # This closes the browsers that it started, and only those.

@@ -60,6 +60,7 @@ def command(
         ),
     ] = None,
     proxy: options.Proxy = None,
+    ca_file: options.CaFile = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Call one tool as an agent would, and show what the call did."""
@@ -68,7 +69,13 @@ def command(
     except ValueError as error:
         raise UsageError(f"""--args is {error}. Write it like this: --args '{{"query": "tea"}}'""") from None
     config = load_config(
-        config_file, fail_on=fail_on, browser=browser, browser_args=browser_arg, timeout=timeout, proxy=proxy
+        config_file,
+        fail_on=fail_on,
+        browser=browser,
+        browser_args=browser_arg,
+        timeout=timeout,
+        proxy=proxy,
+        ca_file=ca_file,
     )
     request = _Request(read_target(url), tool, arguments, origin, yes, submit)
     raise Exit(run(_call(Setup(config, headed, cdp), request, as_json)))

@@ -64,12 +64,15 @@ def command(
     browser_arg: options.BrowserArg = None,
     timeout: options.Timeout = None,
     proxy: options.Proxy = None,
+    ca_file: options.CaFile = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Test a site's tools against expected calls, with or without a model."""
     if not 0 < pass_rate <= 1:
         raise UsageError("--pass-rate must be more than 0 and at most 1, such as 0.8.")
-    config = load_config(config_file, browser=browser, browser_args=browser_arg, timeout=timeout, proxy=proxy)
+    config = load_config(
+        config_file, browser=browser, browser_args=browser_arg, timeout=timeout, proxy=proxy, ca_file=ca_file
+    )
     suite = Suite(
         cases=read_cases(cases),
         target=read_target(url),

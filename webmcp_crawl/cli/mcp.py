@@ -31,6 +31,7 @@ def command(
     browser_arg: options.BrowserArg = None,
     timeout: options.Timeout = None,
     proxy: options.Proxy = None,
+    ca_file: options.CaFile = None,
     config_file: Annotated[
         Path | None, Option("--config", metavar="FILE", help="Settings, with the agent's grants.")
     ] = None,
@@ -46,7 +47,9 @@ def command(
         ) from None
     # An agent can write to the folder that it works in, and a suppression there would open the firewall.
     named = config_file or Path(os.environ.get("WEBMCP_CRAWL_CONFIG") or os.devnull)
-    config = load_config(named, browser=browser, browser_args=browser_arg, timeout=timeout, proxy=proxy)
+    config = load_config(
+        named, browser=browser, browser_args=browser_arg, timeout=timeout, proxy=proxy, ca_file=ca_file
+    )
     policy = read_policy(config.live)
     if audit_log:
         policy = replace(policy, audit_log=audit_log)

@@ -41,13 +41,20 @@ def command(
     browser_arg: options.BrowserArg = None,
     timeout: options.Timeout = None,
     proxy: options.Proxy = None,
+    ca_file: options.CaFile = None,
     config_file: options.ConfigFile = None,
 ) -> None:
     """Follow a page's tools as they are registered, changed and called."""
     if duration is not None and not 0 < duration < float("inf"):
         raise UsageError("--duration must be a number of seconds, more than 0.")
     config = load_config(
-        config_file, fail_on=fail_on, browser=browser, browser_args=browser_arg, timeout=timeout, proxy=proxy
+        config_file,
+        fail_on=fail_on,
+        browser=browser,
+        browser_args=browser_arg,
+        timeout=timeout,
+        proxy=proxy,
+        ca_file=ca_file,
     )
     view = JsonLines() if as_json else Screen()
     review = run(_watch(Setup(config, headed, cdp), read_target(url), view, duration, out))

@@ -31,10 +31,10 @@ def _job(order: Order, out: Path) -> Job:
     own = load_config()
     pages = own.concurrency or order.config.concurrency or max(1, capacity().pages // order.neighbours)
     config = replace(order.config, browser=own.browser or order.config.browser, concurrency=pages)
-    if config.exclude and order.exclusions is not None:
-        copy = out.with_name(f"exclude-{config.exclude.name}")
-        copy.write_bytes(order.exclusions)
-        config = replace(config, exclude=copy)
+    for setting, content in order.files.items():
+        copy = out.with_name(f"{setting}-{getattr(config, setting).name}")
+        copy.write_bytes(content)
+        config = replace(config, **{setting: copy})  # type: ignore[arg-type]
     if order.trail:
         with RunWriter(out, Run(started_at=now(), list_hash=_LIST_HASH)) as writer:
             for page in order.trail:

@@ -22,8 +22,8 @@ class Order:
     trail: list[Page]
     config: Config
     login: Login
-    # The contents of `config.exclude`.
-    exclusions: bytes | None
+    # The contents of each file that `config` names, by the setting's name.
+    files: dict[str, bytes]
     time_budget: float | None
     # How many workers share the machine.
     neighbours: int = 1
@@ -42,6 +42,8 @@ class Delivery:
     # Lines of `pages.jsonl`; a crawler that died still delivers those that it wrote.
     pages: bytes = b""
     browser_version: str | None = None
+    # As in `Run`.
+    unsandboxed: str | None = None
     # Why the crawler ended badly.
     fault: str | None = None
     # The fault is the worker's, not the batch's: it cannot crawl at all.

@@ -7,12 +7,14 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
+from webmcp_crawl.browser.launch import warn_unsandboxed
 from webmcp_crawl.cluster.backlog import Backlog, Batch
 from webmcp_crawl.cluster.connection import connect
 from webmcp_crawl.cluster.dispatch import Dispatch, say
 from webmcp_crawl.cluster.order import Delivery, Order
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
+from webmcp_crawl.network.certificates import read_certificates
 from webmcp_crawl.network.redaction import redact
 from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records import codec
@@ -44,6 +46,7 @@ def run(job: Job, address: str) -> RunFolder:
         rules_version=rules_version(),
         # Until a worker names its own: a resume may have nothing left to hand out.
         browser_version=earlier.browser_version if earlier else None,
+        unsandboxed=earlier.unsandboxed if earlier else None,
         list_hash=job.list_hash,
         shard=job.shard,
     )
@@ -74,10 +77,10 @@ class ClusterCrawl:
 
     def __init__(self, job: Job) -> None:
         self._job, self._judge = job, Judge(job.config)
-        self._exclusions = _read_exclusions(job)
+        self._files = _read_files(job)
         self._deadline = None if job.time_budget is None else time.monotonic() + job.time_budget
         self._recorded = 0
-        self._whole = False
+        self._whole = self._warned = False
         self.backlog = Backlog(follows_links=job.config.depth > 0)
         self.interrupted = threading.Event()
 
@@ -117,7 +120,7 @@ class ClusterCrawl:
             trail=[page for site in batch.sites for page in self.backlog.trail(site)],
             config=config,
             login=self._job.login,
-            exclusions=self._exclusions,
+            files=self._files,
             time_budget=None if self._deadline is None else max(0.001, self._deadline - time.monotonic()),
         )
 
@@ -151,6 +154,10 @@ class ClusterCrawl:
         for batch, delivery in dispatch.deliveries():
             if delivery.browser_version not in (None, self._writer.run.browser_version):
                 self._writer.update(browser_version=delivery.browser_version)
+            if delivery.unsandboxed and not self._warned:
+                self._warned = True
+                warn_unsandboxed(delivery.unsandboxed)
+                self._writer.update(unsandboxed=delivery.unsandboxed)
             # After the last newline is nothing, or half a record of a crawler that was killed.
             for line in delivery.pages.split(b"\n")[:-1]:
                 self._store(codec.loads(Page, line))
@@ -188,13 +195,17 @@ class ClusterCrawl:
         return normalize_page(redact(page, self._job.login.secrets()))
 
 
-def _read_exclusions(job: Job) -> bytes | None:
-    if (file := job.config.exclude) is None:
-        return None
-    Exclusions(file)
-    if not file.is_file():
-        raise UsageError(f"With --cluster, --exclude must name a file, not a pipe. Save {file} first.")
-    return file.read_bytes()
+def _read_files(job: Job) -> dict[str, bytes]:
+    """The files that the workers need, checked here so that a mistake is reported once."""
+    files = {}
+    for setting, check in (("exclude", Exclusions), ("ca_file", read_certificates)):
+        if file := getattr(job.config, setting):
+            check(file)
+            if not file.is_file():
+                flag = setting.replace("_", "-")
+                raise UsageError(f"With --cluster, --{flag} must name a file, not a pipe. Save {file} first.")
+            files[setting] = file.read_bytes()
+    return files
 
 
 @contextlib.contextmanager

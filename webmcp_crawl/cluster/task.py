@@ -14,6 +14,7 @@ from distributed import Event, get_worker
 from webmcp_crawl.cluster.order import RUN, Delivery, Sealed
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.version import VERSION
+from webmcp_crawl.text.masking import mask, shorten
 
 _POLL_SECONDS = 1
 _SECONDS_TO_STOP = 20
@@ -31,12 +32,13 @@ def crawl_batch(order: Sealed, stop_event: str, patience: float) -> Delivery:
         code = _supervise(order, folder, log, patience, lambda: task.state == "cancelled" or stop.is_set())
         # Set once the browser has passed its self-check.
         browser = run.browser_version if (run := folder.run()) else None
-        said = log.read_text(errors="replace").strip()
+        said = mask(log.read_text(errors="replace").strip())
         # A usage error is all of the log; a crash ends with its cause.
-        cause = said[-2000:] if code == 2 else said.rpartition("\n")[2][:300]
+        cause = said[-2000:] if code == 2 else shorten(said.rpartition("\n")[2], 300)
         return Delivery(
             pages=folder.pages_file.read_bytes() if folder.pages_file.exists() else b"",
             browser_version=browser,
+            unsandboxed=run.unsandboxed if run else None,
             fault=None if code == 0 else cause or f"the crawler ended with status {code}",
             unfit=code == 2 and browser is None,
         )

@@ -41,7 +41,7 @@ class JobSettings:
         # Enough URLs in hand that a few slow or polite sites do not leave the browser idle.
         window = max(32, pages * 8)
         unhurried = {"concurrency": window, "delay": 0}
-        launch = Launch(config.browser, config.browser_args, crawling=True)
+        launch = Launch(config.browser, config.browser_args, crawling=True, ca_file=config.ca_file)
         values = {
             "USER_AGENT": user_agent(config.contact),
             "DOWNLOAD_DELAY": config.delay,

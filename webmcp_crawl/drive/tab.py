@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Self
 
 from playwright.async_api import Error as BrowserError
@@ -46,6 +46,7 @@ class Tab:
         self.dialogs = Dialogs(self.traffic)
         self.url = page.url
         self.on_event: Callable[[Event], None] = lambda _: None
+        self.before_load: Callable[[str], Awaitable[None]] | None = None
         self._last: tuple[Page, Review] | None = None
 
     @classmethod
@@ -62,6 +63,8 @@ class Tab:
         deadline, causes = time.monotonic() + seconds, []
         for url in (target.url, *target.fallbacks):
             self.url = url
+            if self.before_load:
+                await self.before_load(url)
             try:
                 left = max(1.0, deadline - time.monotonic())
                 await self.page.goto(url, wait_until="commit", timeout=round(left * 1000))

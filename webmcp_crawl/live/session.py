@@ -8,12 +8,13 @@ from playwright.async_api import Browser, BrowserContext, Dialog, ProxySettings
 from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page as BrowserPage
 
-from webmcp_crawl.browser.launch import Launch, open_browser
+from webmcp_crawl.browser.launch import Launch, open_browser, warn_unsandboxed
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
+from webmcp_crawl.network.routes import NoRoute, Routes
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import listed_url
 
@@ -41,6 +42,8 @@ class Setup:
             raise UsageError(
                 "A proxy cannot be set in a running browser. Start Chrome with --proxy-server instead."
             )
+        if self.cdp and self.config.ca_file:
+            raise UsageError("A running browser cannot take --ca-file. Add the certificate in its settings.")
 
     @property
     def attended(self) -> bool:
@@ -51,10 +54,14 @@ class Setup:
 class Session:
     """Makes tabs, and closes only those. The user's own are never attached to."""
 
-    def __init__(self, setup: Setup, browser: Browser, context: BrowserContext, judge: Judge) -> None:
+    def __init__(
+        self, setup: Setup, browser: Browser, context: BrowserContext, judge: Judge, no_sandbox: str | None
+    ) -> None:
         self.setup, self.browser, self.context = setup, browser, context
         self.redactor = Redactor()
-        self._judge = judge
+        # Why the sandbox is off, once a public site has been opened without it.
+        self.unsandboxed: str | None = None
+        self._judge, self._no_sandbox = judge, no_sandbox
         self._tabs: dict[BrowserPage, Tab] = {}
         # With no listener, Playwright dismisses every dialog, also those in the user's own tabs.
         context.on("dialog", self._dialog)
@@ -68,6 +75,7 @@ class Session:
 
     async def adopt(self, page: BrowserPage) -> Tab:
         tab = self._tabs[page] = await Tab.attach(page, self._judge, self.redactor)
+        tab.before_load = self._check_sandbox
         page.on("close", lambda _: self._forget(page))
         return tab
 
@@ -82,6 +90,20 @@ class Session:
     async def close_tabs(self) -> None:
         for tab in self.tabs:
             await tab.close()
+
+    async def _check_sandbox(self, url: str) -> None:
+        if self._no_sandbox is None or self.unsandboxed:
+            return
+        config = self.setup.config
+        try:
+            routes = Routes(config.browser_args, treat_as_public=config.treat_as_public)
+            public = not (await routes.clearance(url)).private
+        except NoRoute:
+            # A proxy may know a name that this machine does not.
+            public = config.proxy is not None
+        if public:
+            self.unsandboxed = self._no_sandbox
+            warn_unsandboxed(self.unsandboxed)
 
     def _forget(self, page: BrowserPage) -> None:
         self._tabs.pop(page, None)
@@ -111,11 +133,12 @@ async def open_session(setup: Setup) -> AsyncIterator[Session]:
         proxy=config.proxy,
         headed=setup.headed,
         cdp=setup.cdp,
+        ca_file=config.ca_file,
     )
-    async with open_browser(launch) as browser:
+    async with open_browser(launch) as (browser, no_sandbox):
         # The point of attaching is the user's own profile, where they are signed in.
         context = browser.contexts[0] if setup.cdp else await _new_context(browser, setup)
-        session = Session(setup, browser, context, judge)
+        session = Session(setup, browser, context, judge, no_sandbox)
         try:
             yield session
         finally:

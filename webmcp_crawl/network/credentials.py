@@ -10,11 +10,24 @@ from urllib.parse import quote, unquote, urlsplit
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.text.decoding import decode
-from webmcp_crawl.text.origins import host_of, is_loopback, same_site
+from webmcp_crawl.text.origins import host_of, is_loopback, origin_of, same_site
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 # Shorter values, such as a language or a theme, are ordinary words that a tool may well contain.
 _SHORTEST_SECRET = 8
+
+
+def may_carry_credentials(url: str, listed: str) -> bool:
+    """Whether a request may carry the credentials that the user gave for the URL `listed`.
+
+    They stay within its site, and on loopback with its port, since another port is another program.
+    They travel unencrypted only to the very origin that the user wrote with `http://`.
+    """
+    if not url.startswith("https://"):
+        return listed.startswith("http://") and origin_of(url) == origin_of(listed)
+    return same_site(url, listed) and (
+        not is_loopback(host_of(listed)) or urlsplit(url).port == urlsplit(listed).port
+    )
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -28,20 +41,15 @@ class Login:
         return cls(dict(map(_header, headers)), _state(storage_state) if storage_state else None)
 
     def headers_for(self, url: str, listed: str) -> dict[str, str]:
-        """Not to another site, not in the clear if the listed URL was not, nor to another local server."""
-        if not self.headers or not same_site(url, listed):
-            return {}
-        target, own = urlsplit(url), urlsplit(listed)
-        downgraded = own.scheme == "https" and target.scheme != "https"
-        return (
-            {} if downgraded or (is_loopback(host_of(listed)) and target.port != own.port) else self.headers
-        )
+        return self.headers if self.headers and may_carry_credentials(url, listed) else {}
 
-    def state_for(self, listed: str) -> dict[str, Any] | None:
-        """The listed site's own cookies and storage. A saved state holds those of every site visited."""
-        if self.state is None:
+    def state_for(self, url: str, listed: str) -> dict[str, Any] | None:
+        """The cookies and storage for the page at `url`. A saved state holds those of every site visited."""
+        if self.state is None or not may_carry_credentials(url, listed):
             return None
-        cookies = [c for c in self.state.get("cookies", ()) if same_site(_cookie_url(c), listed)]
+        # The browser sends cookies by itself, and only `secure` keeps one from following a redirect to http.
+        encrypted = {"secure": True} if listed.startswith("https://") else {}
+        cookies = [c | encrypted for c in self.state.get("cookies", ()) if same_site(_cookie_url(c), listed)]
         return {
             "cookies": cookies,
             "origins": [o for o in self.state.get("origins", ()) if same_site(o["origin"], listed)],
@@ -85,7 +93,7 @@ def _state(path: Path) -> dict[str, Any]:
         if not state.keys() & {"cookies", "origins"}:
             raise KeyError("cookies")
         login = Login(state=state)
-        login.state_for("http://localhost"), login.secrets()
+        login.state_for("http://localhost", "http://localhost"), login.secrets()
     except OSError as error:
         raise UsageError(f"Cannot read --storage-state {path}: {error.strerror}. {how}") from None
     except (ValueError, KeyError, TypeError, AttributeError):

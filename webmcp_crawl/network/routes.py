@@ -14,6 +14,7 @@ from python_socks.async_.asyncio import Proxy
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.addresses import Address, AddressRule, parse_address
 from webmcp_crawl.network.resolver import Resolver
+from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import host_of, is_loopback
 
 _CONNECT_SECONDS = 10.0
@@ -21,7 +22,7 @@ _REMEMBERED_SITES = 4096
 
 
 class NoRoute(Exception):
-    """A host was not reached. `cause` is `dns`, `connection`, `proxy` or `refused-address`."""
+    """A host was not reached. `cause` is `dns`, `connection`, `certificate`, `proxy` or `refused-address`."""
 
     def __init__(self, cause: str, reason: str) -> None:
         super().__init__(reason)
@@ -38,6 +39,8 @@ class Clearance:
     pinned: dict[str, list[Address]] = field(default_factory=dict)
     # The browser may talk to loopback itself, which spares local scans the relay.
     direct: bool = False
+    # Whether the listed host is one of the user's own, on a private or loopback address.
+    private: bool = False
 
 
 def port_of(url: str) -> int:
@@ -77,7 +80,10 @@ class Routes:
             clearance = Clearance()
             if self._rule.is_private_site(host, addresses):
                 clearance = Clearance(
-                    lambda host, port: True, {host: addresses}, is_loopback(host) and not self.proxy
+                    lambda host, port: True,
+                    {host: addresses},
+                    is_loopback(host) and not self.proxy,
+                    private=True,
                 )
             self._clearances.setdefault(host, clearance)
         self._clearances.move_to_end(host)
@@ -135,7 +141,7 @@ def _why(error: Exception) -> str:
     return (
         "connection refused"
         if "Connect call failed" in str(error) and "111" in str(error)
-        else str(error)[:120]
+        else shorten(str(error), 120)
     )
 
 

@@ -41,7 +41,9 @@ class Stop:
 
     def fallback(self) -> "Stop":
         address = self.fallbacks[0]
-        return replace(self, address=address, listed=address, fallbacks=self.fallbacks[1:])
+        # The user wrote no scheme, so the listed URL stays https, and no credentials go to the http address.
+        listed = "https://" + address.partition("://")[2]
+        return replace(self, address=address, listed=listed, fallbacks=self.fallbacks[1:])
 
 
 class Frontier:

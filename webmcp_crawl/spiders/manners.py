@@ -8,8 +8,8 @@ from typing import Any, Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.robotstxt import ProtegoRobotParser
 
+from webmcp_crawl.network.robots import Robots
 from webmcp_crawl.spiders.downloads import Downloads, slot_of
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.spiders.walls import Verdict
@@ -20,8 +20,6 @@ AGENT = "webmcp-crawl"
 # A longer Retry-After is obeyed by leaving the site alone, not by waiting for it.
 LONGEST_WAIT = 60.0
 _REMEMBERED_ORIGINS = 512
-# The least that RFC 9309 has a crawler read.
-_ROBOTS_BYTES = 500 * 1024
 
 
 class Manners:
@@ -31,7 +29,7 @@ class Manners:
         self._crawler, self._config, self._downloads = crawler, job.config, downloads
         self._served = job.served
         self._exclusions = Exclusions(job.config.exclude)
-        self._robots: OrderedDict[str, asyncio.Task[ProtegoRobotParser | None]] = OrderedDict()
+        self._robots: OrderedDict[str, asyncio.Task[Robots | None]] = OrderedDict()
         self._paused_until: dict[str, float] = {}
 
     async def refusal(self, url: str, listed: str) -> Verdict | None:
@@ -42,11 +40,9 @@ class Manners:
         robots = await self._robots_of(origin_of(url), listed)
         if robots is None:
             return None
-        if not robots.allowed(url, AGENT):
-            return Verdict(
-                "skipped", "robots", "robots.txt forbids it; for your own site, use --ignore-robots"
-            )
-        if (delay := robots.crawl_delay(AGENT)) and not is_loopback(host_of(url)):
+        if objection := robots.objection(url):
+            return Verdict("skipped", "robots", objection)
+        if (delay := robots.crawl_delay) and not is_loopback(host_of(url)):
             self._slow_down(slot_of(url), min(delay, LONGEST_WAIT))
         return None
 
@@ -68,7 +64,7 @@ class Manners:
             slots[key] = {"delay": max(delay, self._config.delay)}
             asyncio.get_running_loop().call_later(5, slots.pop, key, None)
 
-    async def _robots_of(self, origin: str, listed: str) -> ProtegoRobotParser | None:
+    async def _robots_of(self, origin: str, listed: str) -> Robots | None:
         if origin not in self._robots:
             self._robots[origin] = asyncio.ensure_future(self._fetch(origin, listed))
         self._robots.move_to_end(origin)
@@ -77,12 +73,12 @@ class Manners:
             self._robots.popitem(last=False)
         return await asyncio.shield(reading)
 
-    async def _fetch(self, origin: str, listed: str) -> ProtegoRobotParser | None:
+    async def _fetch(self, origin: str, listed: str) -> Robots | None:
         try:
             response = await self._downloads.get(
                 f"{origin}/robots.txt", listed, seconds=min(10, self._config.timeout)
             )
-            return ProtegoRobotParser(response.body[:_ROBOTS_BYTES], None) if response.status == 200 else None
+            return Robots(response.status, response.body)
         except Exception:
             return None  # The visit will find out what is wrong with the site, and say so.
 

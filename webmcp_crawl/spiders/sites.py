@@ -131,7 +131,7 @@ class SitesSpider(Spider):
         config, login = self.job.config, self.job.login
         terms = Terms(config.timeout, self.manners, login, lambda: self.stopping is not None, config=config)
         context: dict[str, Any] = {"user_agent": self.settings["USER_AGENT"], "accept_downloads": False}
-        if state := login.state_for(stop.listed):
+        if state := login.state_for(stop.address, stop.listed):
             context["storage_state"] = state
         meta = {
             "playwright": True,
