@@ -6,7 +6,7 @@ import pytest
 
 from webmcp_crawl.text.decoding import NotText, decode, decode_lines
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "cp1252"]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

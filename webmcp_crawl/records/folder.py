@@ -1,6 +1,5 @@
 """Reading a run folder."""
 
-from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.lines import RecordLines
 from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.text.decoding import without_bom
 
 T = TypeVar("T")
 # Best inspected first.
@@ -117,7 +117,7 @@ class RunFolder:
     def run(self) -> Run | None:
         """How the run was made; None for a folder of bare records."""
         try:
-            return codec.loads(Run, self.run_file.read_bytes().removeprefix(BOM_UTF8))
+            return codec.loads(Run, without_bom(self.run_file.read_bytes()))
         except FileNotFoundError:
             return None
         except codec.RecordError as error:

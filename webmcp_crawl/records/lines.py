@@ -1,7 +1,6 @@
 """The lines of a file of records, and the check that none is missing or repeated."""
 
 import hashlib
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import orjson
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.disk import scratch_database
+from webmcp_crawl.text.decoding import without_bom
 
 
 class Line(NamedTuple):
@@ -73,7 +73,7 @@ class RecordLines:
         with self.path.open("rb") as file:
             for number, raw in enumerate(file, 1):
                 end += len(raw)
-                text = raw.removeprefix(BOM_UTF8)
+                text = without_bom(raw)
                 if text.strip() and not _is_torn(text):
                     yield Line(number, end - len(text), text.rstrip())
 

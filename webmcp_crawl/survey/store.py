@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.disk import explaining_disk_faults, replace_file
 from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.text.decoding import without_bom
 
 STORE_FORMAT = 1
 _MARKER = "store.json"
@@ -118,7 +119,7 @@ class Store:
         if not marker.is_file():
             return
         try:
-            version = int(orjson.loads(marker.read_bytes().removeprefix(b"\xef\xbb\xbf"))["format"])
+            version = int(orjson.loads(without_bom(marker.read_bytes()))["format"])
         except (ValueError, TypeError, KeyError):
             raise UsageError(f"{marker} does not state a format. Restore it, or delete it.") from None
         if version > STORE_FORMAT:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from webmcp_crawl.targets.headers import is_aside, is_url_header, mentions_url, words_of
 from webmcp_crawl.targets.rows import SAMPLE_ROWS, ListedSite, ListError, Note, Parse, Row, attempt, is_ranked
 from webmcp_crawl.targets.urls import hide_credentials
+from webmcp_crawl.text.masking import shorten
 
 _NUMBER = re.compile(r"#?[\d.,]+")
 _TRAILING_COMMENT = re.compile(r"\s+#.*")
@@ -203,4 +204,4 @@ def _describe(columns: Sequence[int], header: Row | None, body: _Sample) -> str:
     def label(index: int) -> str:
         return hide_credentials(next((row.cell(index) for row in rows if row.cell(index)), "empty"))
 
-    return ", ".join(f"{index + 1} ({label(index)[:60]})" for index in columns[:30])
+    return ", ".join(f"{index + 1} ({shorten(label(index), 60)})" for index in columns[:30])

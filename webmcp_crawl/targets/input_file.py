@@ -19,7 +19,7 @@ from typing import IO, cast
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.rows import ListError
 from webmcp_crawl.targets.urls import hide_credentials
-from webmcp_crawl.text.decoding import NotText
+from webmcp_crawl.text.decoding import MixedEncodings, NotText
 
 _MAX_NESTING = 3
 _UNREADABLE = {
@@ -64,6 +64,8 @@ class InputFile:
                 yield file
         except ListError as error:
             raise UsageError(f"{self.name} {error}") from None
+        except MixedEncodings as error:
+            raise UsageError(f"{self.name} {error}. Save all of it as UTF-8.") from None
         except NotText as error:
             raise UsageError(f"{self.name} {error}. {self._advice}") from None
         except FileNotFoundError:

@@ -125,7 +125,7 @@ class Targets:
 
 def quoted(text: str) -> str:
     """A list's text, safe to print."""
-    return f'"{visible(mask(hide_credentials(text)), 200)}"'
+    return f'"{visible(hide_credentials(mask(text)), 200)}"'
 
 
 def _credentials_dropped(target: Target) -> str:

@@ -11,6 +11,7 @@ from scrapy.utils.sitemap import Sitemap, sitemap_urls_from_robots
 
 from webmcp_crawl.targets.rows import attempt
 from webmcp_crawl.targets.urls import normalize_url
+from webmcp_crawl.text.decoding import decode
 
 # The sitemap protocol's own limit, once unpacked.
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
@@ -62,9 +63,10 @@ def _unpack(body: bytes) -> bytes:
 
 
 def _as_utf8(body: bytes) -> bytes:
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return re.sub(r"^\s*<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
-    return body.removeprefix(b"\xef\xbb\xbf")
+    # The XML parser honours the encoding that such a file declares.
+    if body.startswith(b"<?xml"):
+        return body
+    return re.sub(r"^\s*<\?xml[^>]*>", "", decode(body, strict=False)).encode()
 
 
 def _normalized(locations: Iterable[str], base: str) -> list[str]:

@@ -10,7 +10,10 @@ from typing import IO
 import chardet
 
 # Left to choose among all code pages, chardet takes a short file with one accent for Baltic or Chinese text.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "cp1252"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+)
 # chardet calls a short file binary for one control character, such as the Ctrl-Z with which DOS tools end it.
 _BLANK_CONTROLS = bytes.maketrans(bytes(range(0x0E, 0x20)), b" " * 18)
 _BLOCK = 4096
@@ -20,6 +23,10 @@ _MAX_LINE = 1 << 20
 
 class NotText(ValueError):
     """The bytes cannot be read as text. The message goes on from the file's name."""
+
+
+class MixedEncodings(NotText):
+    """A line is not in the encoding of the rest."""
 
 
 def decode(data: bytes, *, strict: bool = True) -> str:
@@ -40,7 +47,9 @@ def decode_lines(stream: IO[bytes], *, strict: bool = True) -> Iterator[str]:
             while line := text.readline(_MAX_LINE):
                 if encoding == "cp1252" and _is_garbled(line):
                     if strict:
-                        raise NotText(f"mixes encodings: line {number} is UTF-8, and another line is not")
+                        raise MixedEncodings(
+                            f"mixes encodings: line {number} is UTF-8, and another line is not"
+                        )
                     line = re.sub(r"[^\0-\x7f]", "\ufffd", line)
                 # A byte-order mark recurs where files were joined.
                 yield line.lstrip("\ufeff").strip("\x1a")
@@ -48,7 +57,7 @@ def decode_lines(stream: IO[bytes], *, strict: bool = True) -> Iterator[str]:
         except UnicodeDecodeError as error:
             # The codec reads ahead of the line that was asked for.
             number += error.object.count(b"\n", 0, error.start)
-            raise NotText(f"mixes encodings, or is damaged, on line {number}") from None
+            raise MixedEncodings(f"mixes encodings, or is damaged, on line {number}") from None
 
 
 def without_bom(utf8: bytes) -> bytes:

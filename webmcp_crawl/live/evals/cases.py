@@ -12,6 +12,7 @@ from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.evals.constraints import check_constraints
 from webmcp_crawl.text.decoding import NotText, decode
 from webmcp_crawl.text.deep_json import skip_space
+from webmcp_crawl.text.masking import shorten
 
 _EXAMPLE = '{"messages": [...], "expectedCall": [{"functionName": "search", "arguments": {}}]}'
 _ROLES = {"user": "user", "model": "assistant", "assistant": "assistant", "system": "system"}
@@ -80,7 +81,7 @@ def _case(entry: object, number: int) -> Case:
         raise ValueError('messages must be a list, such as [{"role": "user", "content": "..."}].')
     messages = tuple(_messages(written))
     asked = next((message["content"] for message in reversed(messages) if message["role"] == "user"), "")
-    name = str(entry.get("name") or f"{number}. {' '.join(asked.split())[:70]}".strip())
+    name = str(entry.get("name") or f"{number}. {shorten(' '.join(asked.split()), 70)}".strip())
     expected = [] if entry["expectedCall"] is None else entry["expectedCall"]
     return Case(name, messages, Group(_steps([expected] if isinstance(expected, dict) else expected)))
 
