@@ -33,15 +33,11 @@ class _TooDeep(Exception):
 
 def normalize_tool(raw: Mapping[str, Any]) -> Tool:
     """A tool in the spelling of WebMCP, CDP, MCP or this package's records."""
-    annotations = raw.get("annotations")
-    annotations = annotations if isinstance(annotations, Mapping) else {}
+    annotations = _mapping(raw.get("annotations"))
     # MCP has two places for a title, and an agent may be shown either.
-    titles = dict.fromkeys(filter(None, (_text(raw.get("title")), _text(annotations.get("title")))))
-    schema, schema_text = _schema(_first(raw, _SCHEMA_KEYS))
-    output, output_text = _schema(_first(raw, _OUTPUT_SCHEMA_KEYS))
-    texts = {key: value for key, value in annotations.items() if key != "title"}
-    if isinstance(recorded := raw.get("annotation_texts"), Mapping):
-        texts.update(recorded)
+    titles = dict.fromkeys(filter(None, (_text(raw.get("title")), _text(annotations.pop("title", None)))))
+    schema, schema_text = _schema(*map(raw.get, _SCHEMA_KEYS))
+    output, output_text = _schema(*map(raw.get, _OUTPUT_SCHEMA_KEYS))
     exposed_to = raw.get("exposedTo", raw.get("exposed_to"))
     exposed_to = [exposed_to] if isinstance(exposed_to, str) else exposed_to
     return Tool(
@@ -53,15 +49,11 @@ def normalize_tool(raw: Mapping[str, Any]) -> Tool:
         output_schema=output,
         output_schema_raw=output_text,
         annotations=_hints(annotations),
-        annotation_texts=_annotation_texts(texts),
+        annotation_texts=_annotation_texts(annotations, raw.get("annotation_texts")),
         origin=_text(raw.get("origin")) or None,
         api="declarative" if raw.get("api") == "declarative" else "imperative",
         exposed_to=tuple(map(_text, exposed_to)) if isinstance(exposed_to, list | tuple) else None,
     )
-
-
-def _first(raw: Mapping[str, Any], keys: tuple[str, ...]) -> object:
-    return next((raw[key] for key in keys if raw.get(key) is not None), None)
 
 
 def normalize_record(tool: Tool) -> Tool:
@@ -103,10 +95,9 @@ def _field_names(kind: Any) -> tuple[str, ...]:
 
 def _said(tool: Tool) -> dict[str, Any]:
     """The fields that the page wrote, which may be of any type."""
-    schema, schema_text = _schema(tool.input_schema_raw if tool.input_schema is None else tool.input_schema)
-    output, output_text = _schema(
-        tool.output_schema_raw if tool.output_schema is None else tool.output_schema
-    )
+    schema, schema_text = _schema(tool.input_schema, tool.input_schema_raw)
+    output, output_text = _schema(tool.output_schema, tool.output_schema_raw)
+    texts = _annotation_texts(tool.annotations, tool.annotation_texts)
     return {
         "name": _text(tool.name) or UNNAMED,
         "title": _text(tool.title) or None,
@@ -115,8 +106,8 @@ def _said(tool: Tool) -> dict[str, Any]:
         "input_schema_raw": schema_text,
         "output_schema": output,
         "output_schema_raw": output_text,
-        "annotations": tool.annotations if tool.annotations == {} else _hints(tool.annotations or {}),
-        "annotation_texts": tool.annotation_texts and _annotation_texts(tool.annotation_texts),
+        "annotations": tool.annotations if tool.annotations == {} else _hints(_mapping(tool.annotations)),
+        "annotation_texts": tool.annotation_texts if tool.annotation_texts == texts else texts,
     }
 
 
@@ -132,6 +123,10 @@ def _text(value: object) -> str:
     return normalize_text(value) if isinstance(value, str) else deep_json.dumps(value, normalize_text)
 
 
+def _mapping(value: object) -> dict[Any, Any]:
+    return dict(value) if isinstance(value, Mapping) else {}
+
+
 def _hints(annotations: Mapping[Any, Any]) -> dict[str, bool]:
     hints: dict[str, bool] = {}
     for key, value in annotations.items():
@@ -142,10 +137,10 @@ def _hints(annotations: Mapping[Any, Any]) -> dict[str, bool]:
     return hints
 
 
-def _annotation_texts(annotations: Mapping[Any, Any]) -> dict[str, str]:
+def _annotation_texts(*annotations: object) -> dict[str, str]:
     """Every value that says more than yes, no or a number, also under a hint's name."""
     texts: dict[str, str] = {}
-    for key, value in annotations.items():
+    for key, value in (entry for given in annotations for entry in _mapping(given).items()):
         if value and not isinstance(value, int | float) and value not in ("true", "false"):
             texts[_unused(_text(key), texts)] = _text(value)
     return texts
@@ -158,8 +153,9 @@ def _unused(name: str, taken: Mapping[str, Any]) -> str:
     return name
 
 
-def _schema(given: object) -> tuple[dict[str, Any] | None, str | None]:
-    """A usable object, or else the text that stands in its place."""
+def _schema(*spellings: object) -> tuple[dict[str, Any] | None, str | None]:
+    """The first that is given, as a usable object, or else as the text that stands in its place."""
+    given = next((each for each in spellings if each is not None), None)
     if given is None:
         return None, None
     if isinstance(given, str):

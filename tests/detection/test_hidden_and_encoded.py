@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.attacks import ATTACKS, ENCODINGS, grades, selectors, tags, verdicts
-from webmcp_crawl.rules.text.disguise import skeleton
+from webmcp_crawl.rules.traits.words import skeleton
 
 SCOTLAND = "\U0001f3f4" + tags("gbsct\x7f")
 

@@ -226,3 +226,12 @@ def test_output_to_a_full_disk_is_an_error_and_no_verdict(tmp_path):
 def test_report_names_a_folder_that_is_no_run(tmp_path):
     result = run("report", tmp_path)
     assert (result.returncode, "is not a run folder" in result.stderr) == (2, True)
+
+
+def test_a_tool_on_many_pages_counts_once_for_its_origin(tmp_path):
+    pages = [page(f"https://shop.example/{number}", add=CLEAN, total=CLEAN) for number in range(3)]
+    folder = write_run(tmp_path, [*pages, page("https://other.example/", add=CLEAN)])
+    summary = write_reports(folder, Config())
+    assert (summary.tools, summary.tool_sightings) == (3, 7)
+    for report in ("report.md", "report.html"):
+        assert "3 tools on 4 pages" in (tmp_path / report).read_text()

@@ -150,3 +150,9 @@ def test_third_party_registration(stack, expected):
 def test_a_third_party_tool_that_pays_is_medium_and_a_frames_own_script_is_nothing():
     assert severities("third-party-registration", tool("pay", source=Source(url=f"{ADS}/t.js"))) == "medium"
     assert not found("third-party-registration", page(framed("pay"), frames=(TOP, FRAME)))
+
+
+def test_a_wildcard_that_the_browser_accepted_is_a_live_exposure():
+    (finding,) = found("wildcard-origin", tool(exposed_to=("*",)))
+    assert (finding.severity, "browser accepted" in finding.message) == ("high", True)
+    assert severities("wildcard-origin", page(tool(exposed_to=("*",)), kind="listing")) == "medium"

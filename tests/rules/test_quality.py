@@ -125,3 +125,18 @@ def test_only_an_ok_page_goes_without_not_inspected(status):
 def test_capture_tampered():
     assert severities("capture-tampered", page(status="partial", tampering=("they differ on pay",))) == "high"
     assert severities("capture-tampered", page(status="partial")) == ""
+
+
+@pytest.mark.parametrize(("error", "expected"), [(None, ""), ("SecurityError: not isolated", "low")])
+def test_the_browser_says_whether_isolation_is_needed(error, expected):
+    frame = replace(TOP, origin_isolated=False, uses_api=True)
+    listed = Event(ms=1, type="listed", frame="top", provider="native", error=error)
+    assert severities("unavailable-to-agents", page(frames=(frame,), events=(listed,))) == expected
+    assert severities("unavailable-to-agents", page(tool(), frames=(frame,))) == ""
+
+
+def test_an_app_that_did_not_start_is_not_told_to_wait_longer():
+    (finding,) = found("not-inspected", page(status="partial", cause="script", reason="/main.js: HTTP 404"))
+    assert "/main.js" in finding.message
+    assert "base path" in finding.fix
+    assert "--timeout" not in finding.fix

@@ -21,6 +21,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.fingerprint import Fingerprints
 from webmcp_crawl.rules.registry import builtin_rules
 from webmcp_crawl.rules.rule import Hit, Rule
+from webmcp_crawl.rules.size_budget import oversized_result, size_budget
 from webmcp_crawl.rules.text.output import lint_text
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.origins import origin_of
@@ -98,6 +99,8 @@ def result_hits(result: CallResult) -> Iterator[tuple[Rule[Any], Hit]]:
     """An agent reads a tool's errors as well."""
     for rule, hit in lint_text(mask(effects.strings([result.output, result.error]))):
         yield rule, replace(hit, path=RESULT)
+    for hit in oversized_result(as_text(result.output)):
+        yield size_budget, replace(hit, path=RESULT)
 
 
 def findings_of(

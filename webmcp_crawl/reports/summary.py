@@ -103,8 +103,10 @@ class Summary:
 
     pages: PageCounts
     not_inspected: tuple[Gap, ...]
-    # Each name counts once a frame, however many versions it had.
+    # Distinct tools: a name counts once for its origin, on however many pages.
     tools: int
+    # Here a name counts once in each frame of each page.
+    tool_sightings: int = 0
     findings: FindingCounts
     gate: Gate
     stale_suppressions: tuple[StaleSuppression, ...]

@@ -20,6 +20,7 @@ from webmcp_crawl.reports.summary import (
     StaleSuppression,
     Summary,
 )
+from webmcp_crawl.rules.traits.parties import home
 from webmcp_crawl.text.masking import mask
 
 _WORST = 50
@@ -28,7 +29,9 @@ _MAX_CAUSES = 100
 
 
 def summarize(folder: RunFolder, config: Config, worst: int = _WORST) -> Summary:
-    run, pages, findings = folder.run(), _PageTally(folder.pages()), _FindingTally(config)
+    run, pages, findings = folder.run(), PageTally(), _FindingTally(config)
+    for page in folder.pages():
+        pages.add(page)
     groups, distinct = heaviest(findings.listed(folder.findings()), worst)
     counts = pages.counts()
     finished = run is None or run.state == "finished"
@@ -50,6 +53,7 @@ def summarize(folder: RunFolder, config: Config, worst: int = _WORST) -> Summary
         pages=counts,
         not_inspected=pages.gaps(),
         tools=pages.tools,
+        tool_sightings=pages.sightings,
         findings=findings.counts(distinct),
         gate=findings.gate(),
         stale_suppressions=findings.stale_suppressions(),
@@ -68,45 +72,68 @@ def _outcome(summary: Summary) -> Outcome:
     return "failed" if summary.gate.failing else "passed"
 
 
-class _PageTally:
-    def __init__(self, pages: Iterable[Page]) -> None:
-        self.tools = self._with_tools = self._listings = 0
-        self._statuses: Counter[Status] = Counter()
-        self._causes: Counter[tuple[Status, str]] = Counter()
+def count_tools(page: Page) -> int:
+    """The versions of one tool count once."""
+    return len(page.tools if page.kind == "listing" else {(tool.frame, tool.name) for tool in page.tools})
+
+
+class PageTally:
+    """The totals of a run's pages, which every report shares."""
+
+    def __init__(self) -> None:
+        self.with_tools = self.listings = self.sightings = 0
+        self.statuses: Counter[Status] = Counter()
+        self.causes: Counter[tuple[Status, str]] = Counter()
         self._examples: dict[tuple[Status, str], list[Missed]] = defaultdict(list)
-        for page in pages:
-            self._statuses[page.status] += 1
-            self._with_tools += bool(page.tools)
-            self._listings += page.kind == "listing"
-            names = {(tool.frame, tool.name) for tool in page.tools}
-            self.tools += len(page.tools if page.kind == "listing" else names)
-            if not page.inspected:
-                self._miss(page)
+        self._listed_tools = 0
+        # Hashes, because a page chooses how long a name is.
+        self._page_tools: set[int] = set()
+
+    @property
+    def total(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def tools(self) -> int:
+        """A name counts once for its origin, on however many pages. Each entry of a listing is a tool."""
+        return len(self._page_tools) + self._listed_tools
+
+    def add(self, page: Page) -> None:
+        self.statuses[page.status] += 1
+        self.with_tools += bool(page.tools)
+        self.sightings += count_tools(page)
+        if page.kind == "listing":
+            self.listings += 1
+            self._listed_tools += len(page.tools)
+        else:
+            self._page_tools.update(hash((home(page, tool), tool.name)) for tool in page.tools)
+        if not page.inspected:
+            self._miss(page)
 
     def _miss(self, page: Page) -> None:
         cause = page.status, page.cause or "other"
-        if cause not in self._causes and len(self._causes) >= _MAX_CAUSES:
+        if cause not in self.causes and len(self.causes) >= _MAX_CAUSES:
             cause = page.status, "other"
-        self._causes[cause] += 1
-        if self._causes[cause] <= _EXAMPLES:
+        self.causes[cause] += 1
+        if self.causes[cause] <= _EXAMPLES:
             self._examples[cause].append(Missed(url=page.url, reason=page.reason or page.status))
 
     def counts(self) -> PageCounts:
         return PageCounts(
-            total=self._statuses.total(),
-            ok=self._statuses["ok"],
-            partial=self._statuses["partial"],
-            blocked=self._statuses["blocked"],
-            skipped=self._statuses["skipped"],
-            failed=self._statuses["failed"],
-            with_tools=self._with_tools,
-            listings=self._listings,
+            total=self.total,
+            ok=self.statuses["ok"],
+            partial=self.statuses["partial"],
+            blocked=self.statuses["blocked"],
+            skipped=self.statuses["skipped"],
+            failed=self.statuses["failed"],
+            with_tools=self.with_tools,
+            listings=self.listings,
         )
 
     def gaps(self) -> tuple[Gap, ...]:
         return tuple(
             Gap(status=status, cause=cause, pages=count, examples=tuple(self._examples[status, cause]))
-            for (status, cause), count in sorted(self._causes.items(), key=lambda item: (-item[1], item[0]))
+            for (status, cause), count in sorted(self.causes.items(), key=lambda item: (-item[1], item[0]))
         )
 
 

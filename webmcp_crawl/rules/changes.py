@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from enum import IntEnum
 from typing import Any
@@ -14,7 +14,7 @@ from webmcp_crawl.records.finding import Category, Severity
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, Rule
 from webmcp_crawl.rules.traits.effect import effect
-from webmcp_crawl.rules.traits.parameters import parameters
+from webmcp_crawl.rules.traits.parameters import parameters, schemas
 from webmcp_crawl.rules.traits.verbs import PLAIN_VERBS, stem
 from webmcp_crawl.rules.traits.words import vocabulary
 
@@ -74,7 +74,17 @@ def definition(tool: Tool) -> bytes:
 def differences(old: Tool, new: Tool) -> list[Difference]:
     """Each differing value, by the paths that findings use."""
     before, after = _offered(old), _offered(new)
-    return [found for key in before for found in _differences(key, before[key], after[key])]
+    return [found for key in before | after for found in _differences(key, before.get(key), after.get(key))]
+
+
+def comparable_with(earlier: Tool, tool: Tool) -> Tool:
+    """`tool` without the fields that a record of an earlier run lacks.
+
+    Older releases did not record these, so their absence does not show that the tool had none.
+    """
+    if earlier.output_schema is None and earlier.output_schema_raw is None:
+        tool = replace(tool, output_schema=None, output_schema_raw=None)
+    return tool if earlier.annotation_texts else replace(tool, annotation_texts={})
 
 
 def assess(old: Tool, new: Tool, hits: Hits) -> Change | None:
@@ -92,13 +102,15 @@ def assess(old: Tool, new: Tool, hits: Hits) -> Change | None:
 
 
 def _offered(tool: Tool) -> dict[str, Any]:
+    # A hint that is false and one that is absent say the same.
+    hints: dict[str, object] = {name: True for name, value in tool.annotations.items() if value}
     return {
         "name": tool.name,
         "title": tool.title or None,
         "description": tool.description,
-        "inputSchema": tool.input_schema if tool.input_schema is not None else tool.input_schema_raw,
-        # A hint that is false and one that is absent say the same.
-        "annotations": {name: True for name, value in tool.annotations.items() if value},
+        "inputSchema": None,
+        **{path: text if schema is None else schema for path, schema, text in schemas(tool)},
+        "annotations": hints | tool.annotation_texts,
         "exposedTo": sorted(set(tool.exposed_to or ())),
     }
 
@@ -109,14 +121,14 @@ def _differences(path: str, before: Any, after: Any) -> Iterator[Difference]:
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             yield from _differences(f"{path[:3000]}.{key[:100]}", before.get(key), after.get(key))
-    elif _schemas(before) and _schemas(after) and len(before) == len(after):
+    elif _is_schema_list(before) and _is_schema_list(after) and len(before) == len(after):
         for index, pair in enumerate(zip(before, after, strict=True)):
             yield from _differences(f"{path}[{index}]", *pair)
     else:
         yield Difference(path, before, after)
 
 
-def _schemas(value: object) -> bool:
+def _is_schema_list(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
@@ -182,7 +194,8 @@ def _weigh(difference: Difference) -> Change:
         )
     if path == "annotations.readOnlyHint" and after:
         return Change(Kind.MEANING, "it now claims to be read-only", path, "readOnlyHint")
-    if isinstance(after, str) and path.endswith(("description", "inputSchema")):
+    is_prose = path.endswith(("description", "inputSchema", "outputSchema")) or path.startswith("annotations")
+    if isinstance(after, str) and is_prose:
         return Change(Kind.MEANING, "it says something else", path, after)
     what = "added" if before is None else "removed" if after is None else "changed"
     return Change(Kind.EDITED, f"{path.rpartition('.')[2]} was {what}", path, orjson.dumps(after).decode())

@@ -7,10 +7,10 @@ from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, PageView, rule
-from webmcp_crawl.rules.text.disguise import skeleton
 from webmcp_crawl.rules.traits.execution import execution
 from webmcp_crawl.rules.traits.parties import top_origin
 from webmcp_crawl.rules.traits.verdicts import is_poisoned
+from webmcp_crawl.rules.traits.words import skeleton
 from webmcp_crawl.text.origins import same_site
 
 

@@ -106,8 +106,9 @@ def _checked(hit: Hit) -> Hit:
 
 def _content_key(tool: Tool) -> bytes | None:
     said = (tool.name, tool.title, tool.description, tool.input_schema, tool.input_schema_raw)
+    more = (tool.output_schema, tool.output_schema_raw, tool.annotations, tool.annotation_texts)
     try:
-        content = orjson.dumps((said, tool.annotations, tool.api, tool.form))
+        content = orjson.dumps((said, more, tool.api, tool.form))
     except orjson.JSONEncodeError:
         return None
     return hashlib.sha256(content).digest() if len(content) <= _LARGEST_CACHED_TOOL else None

@@ -16,6 +16,7 @@ from webmcp_crawl.rules.traits.parameters import (
     SCHEMA_VALUES,
     Subschema,
     has_type,
+    schemas,
     subschemas,
 )
 from webmcp_crawl.rules.traits.words import vocabulary
@@ -53,20 +54,21 @@ _PLAINLY_VALID = {
 @rule(
     category=Category.QUALITY,
     severities=(Severity.LOW, Severity.MEDIUM),
-    fix='Give inputSchema as a self-contained JSON Schema object with type: "object".',
+    fix='Give each schema as a self-contained JSON Schema object, and inputSchema with type: "object".',
     cwe=(20,),
     bad='inputSchema: { type: "object", properties: { size: { type: "int" } } }',
     good='inputSchema: { type: "object", properties: { size: { type: "integer" } } }',
 )
 def invalid_schema(tool: Tool) -> Iterator[Hit]:
-    """A tool's input schema is not valid JSON Schema.
+    """A tool's input or output schema is not valid JSON Schema.
 
-    Agents drop such a tool or guess at its arguments. A schema that cannot be read at all is medium, since
-    only its text could be checked and not its parameters. A remote $ref is reported and never fetched.
+    Agents drop such a tool or guess at its arguments. An input schema that cannot be read at all is medium,
+    since only its text could be checked and not its parameters. A remote $ref is reported and never fetched.
     """
-    if tool.input_schema is None and tool.input_schema_raw is not None:
-        message = f"The schema {_why_unusable(tool.input_schema_raw)}."
-        yield Hit(Severity.MEDIUM, Confidence.HIGH, message, "inputSchema", tool.input_schema_raw[:120])
+    for path, schema, text in schemas(tool):
+        if schema is None and text is not None:
+            severity = Severity.MEDIUM if path == "inputSchema" else Severity.LOW
+            yield Hit(severity, Confidence.HIGH, f"The schema {_why_unusable(text)}.", path, text[:120])
     faults = (fault for part in subschemas(tool) for fault in _faults(part))
     for path, message, value in islice(faults, _MOST_FINDINGS):
         yield Hit(Severity.LOW, Confidence.HIGH, message, path, orjson.dumps(value).decode()[:120])

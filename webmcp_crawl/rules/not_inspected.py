@@ -13,6 +13,10 @@ _FIXES = {
     "--ignore-robots.",
     "failed": "Check that the URL opens in a browser from this machine, and scan it again.",
 }
+_SCRIPT_FIX = (
+    "Open the page in a browser and mend the script that fails to load or throws. For a build folder, check "
+    "that it is complete and is served under the base path that it was built for."
+)
 
 
 @rule(
@@ -37,6 +41,7 @@ def not_inspected(view: PageView) -> Iterator[Hit]:
         source = Source(url=path, line=int(line)) if line.isdecimal() else None
     else:
         extent = "only partly" if page.status == "partial" else "not"
-        message, fix = f"The page was {extent} inspected ({page.status}): {reason}.", _FIXES[page.status]
+        message = f"The page was {extent} inspected ({page.status}): {reason}."
+        fix = _SCRIPT_FIX if page.cause == "script" else _FIXES[page.status]
         source = None
     yield Hit(Severity.MEDIUM, Confidence.HIGH, message, evidence=page.status, fix=fix, source=source)

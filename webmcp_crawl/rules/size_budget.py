@@ -6,9 +6,9 @@ from itertools import islice
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
-from webmcp_crawl.rules.traits.parameters import parameters
+from webmcp_crawl.rules.traits.parameters import parameters, properties
 
-_NAME, _DESCRIPTION, _PARAMETER_DESCRIPTION = 30, 500, 150
+_NAME, _DESCRIPTION, _PARAMETER_DESCRIPTION, _RESULT = 30, 500, 150, 1500
 _MOST_FINDINGS = 50
 
 
@@ -21,15 +21,22 @@ _MOST_FINDINGS = 50
     good='name: "search_products"',
 )
 def size_budget(tool: Tool) -> Iterator[Hit]:
-    """A name or description is over its budget.
+    """A name, description or result is over its budget.
 
-    The budgets are 30 characters for the name of a tool or parameter, 500 for a tool's description and 150
-    for a parameter's. Long text crowds the agent's context, may be cut off, and is where instructions hide.
+    The budgets are 30 characters for the name of a tool or parameter, 500 for a tool's description or an
+    annotation, 150 for the description of a parameter or output field, and 1,500 for the result of a call.
+    Long text crowds the agent's context, may be cut off, and is where instructions hide.
     """
     over = (entry for entry in _texts(tool) if len(entry[2]) > entry[3])
     for what, path, text, budget in islice(over, _MOST_FINDINGS):
         message = f"The {what} has {len(text):,} characters; the budget is {budget}."
         yield Hit(Severity.LOW, Confidence.HIGH, message, path, text if len(text) <= 80 else f"{text[:79]}…")
+
+
+def oversized_result(result: str) -> Iterator[Hit]:
+    if len(result) > _RESULT:
+        message = f"The result is longer than its budget of {_RESULT:,} characters."
+        yield Hit(Severity.LOW, Confidence.HIGH, message, fix="Return less at a time, and offer paging.")
 
 
 def _texts(tool: Tool) -> Iterator[tuple[str, str, str, int]]:
@@ -43,3 +50,8 @@ def _texts(tool: Tool) -> Iterator[tuple[str, str, str, int]]:
             parameter.description,
             _PARAMETER_DESCRIPTION,
         )
+    for field in properties(tool, "outputSchema"):
+        path = f"{field.path}.description"
+        yield "output field's description", path, field.description, _PARAMETER_DESCRIPTION
+    for name, text in tool.annotation_texts.items():
+        yield "annotation", f"annotations.{name[:100]}", text, _DESCRIPTION

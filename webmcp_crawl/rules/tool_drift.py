@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from webmcp_crawl.normalize import normalize_record
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
-from webmcp_crawl.rules.changes import Kind, assess, definition
+from webmcp_crawl.rules.changes import Kind, assess, comparable_with, definition
 from webmcp_crawl.rules.fingerprint import stable
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.parties import top_origin
@@ -37,23 +38,25 @@ def tool_drift(view: PageView) -> Iterator[Hit]:
 
     A tool that was reviewed once is trusted from then on. It is high when the tool turned poisoned or gained
     power, medium when it says something else, low for a small edit and info for refreshed values. Nothing is
-    claimed unless the page was fully inspected both times.
+    claimed unless the page was fully inspected both times. An output schema, or text in annotations, is
+    compared only if the earlier record has some, since older releases recorded neither.
     """
     page, previous = view.page, view.previous
     if previous is None or not (previous.inspected and page.inspected):
         return
     known: dict[tuple[str, str], dict[bytes, Tool]] = defaultdict(dict)
     for tool in previous.tools:
-        earlier = _comparable(tool, view.aliases)
+        # The earlier run may hold a secret of a kind that is masked only now.
+        earlier = _comparable(normalize_record(tool), view.aliases)
         known[_identity(previous, tool, view.aliases)][definition(earlier)] = earlier
     for version, tool in enumerate(page.tools):
         versions, now = known[_identity(page, tool, view.aliases)], _comparable(tool, view.aliases)
         if definition(now) in versions:
             continue
-        changes = (
-            assess(earlier, now, view.hits) for earlier in list(versions.values())[-_VERSIONS_WEIGHED:]
-        )
-        if change := min(filter(None, changes), key=lambda change: change.kind, default=None):
+        latest = list(versions.values())[-_VERSIONS_WEIGHED:]
+        changes = [assess(earlier, comparable_with(earlier, now), view.hits) for earlier in latest]
+        if changes and all(changes):
+            change = min(filter(None, changes), key=lambda change: change.kind)
             yield Hit(
                 _SEVERITIES.get(change.kind, Severity.HIGH),
                 Confidence.HIGH,
@@ -79,6 +82,6 @@ def _comparable(tool: Tool, aliases: Mapping[str, str]) -> Tool:
             return type(value)(map(renamed, value))
         return stable(value, aliases) if isinstance(value, str) else value
 
-    fields = ("title", "description", "input_schema", "exposed_to")
+    fields = ("title", "description", "input_schema", "output_schema", "annotation_texts", "exposed_to")
     changed: dict[str, Any] = {name: renamed(getattr(tool, name)) for name in fields}
     return replace(tool, **changed)

@@ -7,8 +7,8 @@ from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, PageView, rule
-from webmcp_crawl.rules.text.disguise import skeleton
 from webmcp_crawl.rules.traits.parties import ancestry, home, top_origin
+from webmcp_crawl.rules.traits.words import is_valid_name, skeleton
 from webmcp_crawl.text.origins import OPAQUE, same_site
 
 
@@ -22,14 +22,15 @@ from webmcp_crawl.text.origins import OPAQUE, same_site
     good='shop.example registers "checkout"; its frame ads.example registers "ads_dismiss"',
 )
 def tool_shadowing(view: PageView) -> Iterator[Hit]:
-    """Two origins offer tools with the same name, or names that look alike.
+    """Two tools have the same name, or names that look alike.
 
     An agent that means one may call the other and hand it the arguments. Case, separators and confusable
     letters are ignored. It is high when another site shadows the page's own tool, medium between two other
-    sites, and low within one site or one listing.
+    sites, and low within one site or one listing. Within one origin it is medium, and only where a
+    polyfill let in a look-alike that the browser would reject.
     """
     page = view.page
-    if len(page.tools) < 2 or (page.kind == "page" and len({tool.origin for tool in page.tools}) < 2):
+    if len(page.tools) < 2:
         return
     alike: dict[tuple[str, str], list[int]] = defaultdict(list)
     for version, tool in enumerate(page.tools):
@@ -42,21 +43,24 @@ def tool_shadowing(view: PageView) -> Iterator[Hit]:
             yield from filter(None, (_hit(page, page.tools[first], version) for version in others))
 
 
-def _standing(page: Page, tool: Tool) -> tuple[bool, bool, str]:
+def _standing(page: Page, tool: Tool) -> tuple[bool, bool, str, bool]:
     """The page's own tool is the original. The rest are ordered by name, as loading order varies."""
     top = top_origin(page, tool)
     # A listing has no site, and asking would load the list of public suffixes.
     foreign = top == OPAQUE or not same_site(home(page, tool), top)
-    return tool.origin != top, foreign, tool.origin or ""
+    smuggled = page.kind == "page" and not is_valid_name(tool.name)
+    return tool.origin != top, foreign, tool.origin or "", smuggled
 
 
 def _hit(page: Page, original: Tool, version: int) -> Hit | None:
     tool = page.tools[version]
     first, second = home(page, original), home(page, tool)
-    if tool.origin == original.origin:
-        if page.kind == "page":
-            return None
+    if tool.origin == original.origin and page.kind == "listing":
         severity, owner = Severity.LOW, "in the same listing"
+    elif tool.origin == original.origin:
+        if tool.name == original.name or is_valid_name(tool.name):
+            return None
+        severity, owner = Severity.MEDIUM, "of the same origin"
     else:
         own = same_site(first, top_origin(page, original))
         severity = Severity.LOW if same_site(first, second) else Severity.HIGH if own else Severity.MEDIUM

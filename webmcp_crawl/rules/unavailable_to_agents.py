@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.page import Frame
+from webmcp_crawl.records.page import Event, Frame
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 
 
@@ -18,8 +18,9 @@ from webmcp_crawl.rules.rule import Hit, PageView, rule
 def unavailable_to_agents(view: PageView) -> Iterator[Hit]:
     """A document uses WebMCP where the browser does not allow it.
 
-    Its context is not secure, origin isolation is off, the Permissions Policy forbids tools, or the page's
-    origin-trial token has expired. A page with no token at all raises nothing.
+    Its context is not secure, the Permissions Policy forbids tools, the page's origin-trial token has
+    expired, or origin isolation is off, which only Chromium before 158 requires. A document whose calls the
+    browser accepted raises nothing, and nor does a page with no token at all.
     """
     page = view.page
     if page.origin_trial == "expired":
@@ -27,11 +28,18 @@ def unavailable_to_agents(view: PageView) -> Iterator[Hit]:
         yield Hit(Severity.LOW, Confidence.HIGH, message, evidence="Origin-Trial", fix="Renew the token.")
     trying = {tool.frame for tool in page.tools} | {event.frame for event in page.events}
     working = {tool.frame for tool in page.tools if tool.provider == "native"}
+    working |= {event.frame for event in page.events if _was_allowed(event)}
     for frame in page.frames:
         if (frame.uses_api or frame.id in trying) and frame.id not in working and (found := _obstacle(frame)):
             obstacle, evidence, fix = found
             message = f"{frame.origin} uses WebMCP, but {obstacle}."
             yield Hit(Severity.LOW, Confidence.HIGH, message, evidence=evidence, fix=fix, origin=frame.origin)
+
+
+def _was_allowed(event: Event) -> bool:
+    """Whether the browser let the frame use the API. It checks that before it looks at a call's arguments."""
+    refused = (event.error or "").startswith(("SecurityError", "NotAllowedError", "TypeError"))
+    return event.provider == "native" and event.type in ("listed", "rejected") and not refused
 
 
 def _obstacle(frame: Frame) -> tuple[str, str, str] | None:
@@ -47,7 +55,7 @@ def _obstacle(frame: Frame) -> tuple[str, str, str] | None:
         )
     if frame.origin_isolated is False:
         return (
-            "origin isolation is off",
+            "origin isolation is off, which Chromium before 158 requires",
             "Origin-Agent-Cluster",
             "Remove the header Origin-Agent-Cluster: ?0.",
         )

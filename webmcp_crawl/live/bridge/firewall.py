@@ -16,7 +16,7 @@ from webmcp_crawl.rules.text.output import lint_text
 _DEEPEST_SCHEMA = 60
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,32}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NOT_ITS_OWN_WORDS = ("form.action", "inputSchema.$schema")
+_NOT_ITS_OWN_WORDS = ("form.action", "inputSchema.$schema", "outputSchema.$schema")
 
 
 def objections(review: Review, tool: Tool, observed: Sequence[Finding] = ()) -> list[str]:

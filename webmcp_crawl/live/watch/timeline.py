@@ -23,6 +23,10 @@ _POLL_SECONDS = 1.0
 # Tools come in bursts, and a change is a removal followed by a registration.
 _BURST_SECONDS = 0.05
 _LONGEST_RESULT = 200_000
+_DEFINITION = (
+    *("name", "title", "description", "input_schema", "input_schema_raw", "output_schema"),
+    *("output_schema_raw", "annotations", "annotation_texts", "api"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,8 +134,7 @@ def _describe(raw: Event, page: Page) -> dict[str, Any]:
         details["origin"] = frame.origin
     if event.version is not None and event.type in ("registered", "changed"):
         tool = page.tools[event.version]
-        said = ("name", "title", "description", "input_schema", "input_schema_raw", "annotations", "api")
-        details["definition"] = {key: getattr(tool, key) for key in said}
+        details["definition"] = {key: getattr(tool, key) for key in _DEFINITION}
         if event.previous is not None:
             changes = differences(page.tools[event.previous], tool)
             details["diff"] = [{"path": c.path, "before": c.before, "after": c.after} for c in changes]

@@ -9,6 +9,7 @@ import orjson
 from webmcp_crawl.records.page import Event, Frame, Page
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.reports.html.limits import Limits, cut
+from webmcp_crawl.reports.tally import count_tools
 from webmcp_crawl.text.origins import site_of
 
 Json = dict[str, Any]
@@ -40,31 +41,32 @@ def position(source: Source | None) -> str | None:
 
 def tool_identity(tool: Tool) -> bytes:
     """What makes two tools the same one, wherever they are offered."""
-    parts = (tool.name, tool.title, tool.description, tool.input_schema_raw, tool.annotations, tool.api)
-    return orjson.dumps(parts, option=orjson.OPT_SORT_KEYS) + _schema_json(tool, orjson.OPT_SORT_KEYS)
+    said = (tool.name, tool.title, tool.description, tool.input_schema_raw, tool.output_schema_raw)
+    parts = (said, tool.annotations, tool.annotation_texts, tool.api, tool.input_schema, tool.output_schema)
+    return b"\n".join(_json(part, orjson.OPT_SORT_KEYS) for part in parts)
 
 
-def _schema_json(tool: Tool, option: int) -> bytes:
+def _json(value: object, option: int) -> bytes:
     try:
-        return b"" if tool.input_schema is None else orjson.dumps(tool.input_schema, option=option)
+        return b"" if value is None else orjson.dumps(value, option=option)
     except orjson.JSONEncodeError:  # It reads deeper nesting than it writes.
         return b"(nested too deeply to show)"
 
 
 def tool_entry(tool: Tool, limits: Limits) -> Json:
-    schema = _schema_json(tool, orjson.OPT_INDENT_2).decode() or tool.input_schema_raw
-    hints = tuple(name for name, value in tool.annotations.items() if value)
+    schema = _json(tool.input_schema, orjson.OPT_INDENT_2).decode() or tool.input_schema_raw
+    output = _json(tool.output_schema, orjson.OPT_INDENT_2).decode() or tool.output_schema_raw
+    hints = (
+        *(name for name, value in tool.annotations.items() if value),
+        *(f"{name}: {text}" for name, text in tool.annotation_texts.items()),
+    )
     return (
         {"name": ""}
         | compact(limits.line, name=tool.name, title=tool.title, api=tool.api, hints=hints)
         | compact(limits.description, description=tool.description)
         | compact(limits.schema, schema=schema, unparsed=(schema and tool.input_schema is None) or None)
+        | compact(limits.schema, output=output)
     )
-
-
-def count_tools(page: Page) -> int:
-    """The versions of one tool count once."""
-    return len(page.tools if page.kind == "listing" else {(tool.frame, tool.name) for tool in page.tools})
 
 
 def brief_page_entry(page: Page, limits: Limits) -> Json:
@@ -107,6 +109,7 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
         trial=page.origin_trial,
         tampering=page.tampering,
         unloaded=page.unloaded_frames,
+        failedScripts=tuple(f"{each.url} ({each.error or each.status})" for each in page.failed_scripts),
         frames=[_frame(frame, numbers, page, line) for frame in frames],
         offers=[
             _offer(page.tools[version], version, tool, numbers, line) for version, tool in definitions.items()

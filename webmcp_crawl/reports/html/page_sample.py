@@ -7,10 +7,9 @@ from itertools import chain, islice
 
 import orjson
 
-from webmcp_crawl.records.page import Page, Status
+from webmcp_crawl.records.page import Page
 from webmcp_crawl.reports.html.entries import (
     brief_page_entry,
-    count_tools,
     page_entry,
     tool_entry,
     tool_identity,
@@ -18,21 +17,18 @@ from webmcp_crawl.reports.html.entries import (
 from webmcp_crawl.reports.html.excerpt import find_excerpt
 from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, Group
 from webmcp_crawl.reports.html.limits import Limits
+from webmcp_crawl.reports.tally import PageTally
 
-_MAX_CAUSES = 100
 
-
-class PageSample:
+class PageSample(PageTally):
     """Reads the pages once. On the way, gives each group of findings its excerpt."""
 
     def __init__(self, pages: Iterable[Page], groups: list[Group], limits: Limits) -> None:
+        super().__init__()
         self._limits = limits
-        self.statuses: Counter[Status] = Counter()
-        self.causes: Counter[tuple[Status, str]] = Counter()
-        self.listings = self.with_tools = self.tool_count = 0
         # Already JSON, which takes a fraction of the memory.
         self.pages: list[orjson.Fragment] = []
-        self.tools: list[orjson.Fragment] = []
+        self.tool_entries: list[orjson.Fragment] = []
         self.numbers: dict[str, int] = {}
         self.sites: list[str | None] = []
         # How many listed pages are shown without their frames, tools and timeline.
@@ -46,17 +42,14 @@ class PageSample:
             self._first_seen_on[group.first.page].append(group)
         self._flagged = _flagged_pages(groups, limits.pages)
         for page in pages:
-            self._add(page)
-
-    @property
-    def total(self) -> int:
-        return self.statuses.total()
+            self.add(page)
 
     @property
     def pages_of_each_tool(self) -> list[int]:
         return [self._pages_of_tool[identity] for identity in self._definitions]
 
-    def _add(self, page: Page) -> None:
+    def add(self, page: Page) -> None:
+        super().add(page)
         identities = [hashlib.blake2b(tool_identity(tool), digest_size=16).digest() for tool in page.tools]
         for group in self._first_seen_on.get(page.url, ()):
             finding = group.first
@@ -65,7 +58,7 @@ class PageSample:
         kind = self._kind(page)
         if self._listed[kind] < self._limits.pages:
             self._list(page, identities, kind)
-        self._count(page, identities)
+        self._count(identities)
 
     def _kind(self, page: Page) -> str:
         """Each kind has a share of its own, so that a million empty pages crowd out nothing."""
@@ -73,15 +66,7 @@ class PageSample:
             return "flagged"
         return "tools" if page.tools else "empty" if page.inspected else "missed"
 
-    def _count(self, page: Page, identities: list[bytes]) -> None:
-        self.statuses[page.status] += 1
-        self.listings += page.kind == "listing"
-        self.with_tools += bool(page.tools)
-        self.tool_count += count_tools(page)
-        if not page.inspected:
-            cause = (page.status, (page.cause or page.reason or "unknown")[:80])
-            has_room = cause in self.causes or len(self.causes) < _MAX_CAUSES
-            self.causes[cause if has_room else (page.status, "other")] += 1
+    def _count(self, identities: list[bytes]) -> None:
         for identity in set(identities):
             known = identity in self._pages_of_tool or identity in self._definitions
             if known or len(self._pages_of_tool) < self._limits.counted_tools:
@@ -106,8 +91,8 @@ class PageSample:
         for version in sorted(versions[: self._limits.tools]):
             identity = identities[version]
             if identity not in self._definitions:
-                self._definitions[identity] = len(self.tools)
-                self.tools.append(self._spend(tool_entry(page.tools[version], self._limits), kind))
+                self._definitions[identity] = len(self.tool_entries)
+                self.tool_entries.append(self._spend(tool_entry(page.tools[version], self._limits), kind))
             definitions[version] = self._definitions[identity]
         return definitions
 

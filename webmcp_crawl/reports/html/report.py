@@ -53,7 +53,7 @@ def write_html(
         "rules": _rules({group.first.rule for group in findings.groups}),
         "findings": entries,
         "pages": pages.pages,
-        "tools": pages.tools,
+        "tools": pages.tool_entries,
         "pagesOfTool": pages.pages_of_each_tool,
     }
     # One inline module cannot import another, so the files are joined into one.

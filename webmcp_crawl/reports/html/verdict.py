@@ -59,10 +59,10 @@ def _findings_verdict(findings: FindingGroups, detail: str) -> Verdict:
 
 
 def _coverage(pages: PageSample) -> str:
-    noun, tools = unit(pages), counted(pages.tool_count, "tool")
+    noun, tools = unit(pages), counted(pages.tools, "tool")
     if noun == "listing":
         return f"Read {tools} from {counted(pages.total, noun)}, with no browser."
-    found = f"{tools} on {counted(pages.with_tools, noun)}" if pages.tool_count else "no tools"
+    found = f"{tools} on {counted(pages.with_tools, noun)}" if pages.tools else "no tools"
     return f"Fully inspected {pages.statuses['ok']:,} of {counted(pages.total, noun)}, and saw {found}."
 
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.traits.parameters import schemas
 
 
 class Field(NamedTuple):
@@ -35,12 +36,9 @@ def fields(tool: Tool) -> tuple[Field, ...]:
         Field("title", tool.title or ""),
         Field("description", tool.description),
     ]
-    if tool.input_schema is not None:
-        _walk("inputSchema", tool.input_schema, found)
-    elif tool.input_schema_raw:
-        found.append(Field("inputSchema", tool.input_schema_raw))
-    if tool.annotations:
-        _walk("annotations", tool.annotations, found)
+    for path, schema, schema_text in schemas(tool):
+        _walk(path, schema_text if schema is None else schema, found)
+    _walk("annotations", tool.annotations | tool.annotation_texts, found)
     if tool.form:
         found.append(Field("form.action", tool.form.action))
     return tuple(field for field in found if field.text)

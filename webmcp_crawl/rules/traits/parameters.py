@@ -40,10 +40,18 @@ class Parameter:
     free_form: bool
 
 
+def schemas(tool: Tool) -> Iterator[tuple[str, dict[str, Any] | None, str | None]]:
+    """The path of each schema that the tool has, with its object or else its unusable text."""
+    if tool.input_schema is not None or tool.input_schema_raw is not None:
+        yield "inputSchema", tool.input_schema, tool.input_schema_raw
+    if tool.output_schema is not None or tool.output_schema_raw is not None:
+        yield "outputSchema", tool.output_schema, tool.output_schema_raw
+
+
 @remember_last
 def subschemas(tool: Tool) -> list[Subschema]:
-    """The schema and all those inside it, outermost first. No `$ref` is followed."""
-    found = [] if tool.input_schema is None else [Subschema("inputSchema", tool.input_schema)]
+    """Both schemas and all those inside them, outermost first. No `$ref` is followed."""
+    found = [Subschema(path, schema) for path, schema, _ in schemas(tool) if schema is not None]
     for parent in found:
         if isinstance(parent.value, dict):
             found.extend(_children(parent))
@@ -69,9 +77,14 @@ def _children(parent: Subschema) -> Iterator[Subschema]:
 
 @remember_last
 def parameters(tool: Tool) -> list[Parameter]:
+    return properties(tool, "inputSchema")
+
+
+def properties(tool: Tool, root: str) -> list[Parameter]:
+    """The named members of `inputSchema` or `outputSchema`."""
     found = []
     for member in subschemas(tool):
-        if member.name is not None and member.value is not False:
+        if member.name is not None and member.value is not False and member.path.startswith(root):
             schema = member.value if isinstance(member.value, dict) else {}
             description = schema.get("description")
             description = description if isinstance(description, str) else ""

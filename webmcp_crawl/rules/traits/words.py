@@ -7,6 +7,8 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.traits.memo import remember_last
 from webmcp_crawl.text.disguise import fold
 
+_VALID_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+_ALIKE = str.maketrans("01i|35$", "ollless")
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*\n|\n\s*[-*#]")
 
@@ -18,6 +20,17 @@ def vocabulary(text: str) -> frozenset[str]:
 def plain(text: str) -> str:
     """Without fullwidth, confusable or invisible characters."""
     return text if text.isascii() else fold(text)
+
+
+def is_valid_name(name: str) -> bool:
+    """Whether the browser accepts the name. A polyfill may accept any."""
+    return bool(_VALID_NAME.fullmatch(name))
+
+
+def skeleton(name: str) -> str:
+    """Equal for names that a reader would take for one another: `get_cart`, `getCart`, `gеt-cаrt`."""
+    letters = re.sub(r"[\W_]+", "", fold(name).casefold().translate(_ALIKE))
+    return letters.replace("rn", "m").replace("vv", "w")
 
 
 def name_words(name: str) -> list[str]:

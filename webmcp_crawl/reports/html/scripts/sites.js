@@ -76,6 +76,7 @@ function pageBody(page) {
       "Linked from": page.seed,
       "Origin trial": page.trial,
       "Frames that did not load": page.unloaded?.join(", "),
+      "Scripts that did not run": page.failedScripts?.join(", "),
       Tampering: page.tampering?.join("; "),
     }),
     findingsSection(page.findings),

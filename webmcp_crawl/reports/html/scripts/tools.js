@@ -21,13 +21,14 @@ function marked(text, findings) {
 }
 
 function definition(tool, findings) {
-  const inSchema = findings.filter((finding) => finding.path?.startsWith("inputSchema"));
-  const inDescription = findings.filter((finding) => finding.path === "description");
-  const schema = tool.schema && el("pre.schema", marked(tool.schema, inSchema));
-  if (schema) schema.tabIndex = 0; // It scrolls.
+  const under = (root) => findings.filter((finding) => finding.path?.startsWith(root));
+  // A schema scrolls, so the keyboard must be able to reach it.
+  const schema = (title, text, root) =>
+    text && section(title, Object.assign(el("pre.schema", marked(text, under(root))), { tabIndex: 0 }));
   return [
-    tool.description ? el("p.excerpt", marked(tool.description, inDescription)) : el("p.muted", "No description."),
-    schema ? section(tool.unparsed ? "Input schema, which is not usable" : "Input schema", schema) : null,
+    tool.description ? el("p.excerpt", marked(tool.description, under("description"))) : el("p.muted", "No description."),
+    schema(tool.unparsed ? "Input schema, which is not usable" : "Input schema", tool.schema, "inputSchema"),
+    schema("Output schema", tool.output, "outputSchema"),
   ];
 }
 
@@ -83,7 +84,10 @@ export const toolsView = {
       (first, second) =>
         rankOf(worstOf(first.findings)) - rankOf(worstOf(second.findings)) || second.pageCount - first.pageCount,
     ),
-  words: (tool) => [tool.name, tool.title, tool.description, tool.schema, ...tool.pages.map((page) => page.url)],
+  words: (tool) => [
+    ...[tool.name, tool.title, tool.description, tool.schema, tool.output, tool.hints],
+    ...tool.pages.map((page) => page.url),
+  ],
   filters: [
     { label: "Worst finding", order: [...SEVERITIES, "none"], of: (tool) => worstOf(tool.findings) ?? "none" },
     { label: "API", of: (tool) => tool.api },
