@@ -16,7 +16,6 @@ from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.targets.input_file import InputFile
 from webmcp_crawl.text.decoding import NotText, decode_lines
-from webmcp_crawl.text.masking import shorten
 
 _EXPECTED = "Give a run folder, a JSON array of tools, an MCP tools/list result, or JSON Lines of tools."
 
@@ -111,7 +110,8 @@ class Inputs:
         if entry.group or entry.listed:
             self._group(entry.group, label).tools.extend(tools)
             return None
-        address = f"tool:{shorten(tools[0].name, 200)}"
+        # The name is masked already, and stored fingerprints depend on this very cut.
+        address = f"tool:{tools[0].name[:200]}"
         self._lone[address] += 1
         return _listing(address if self._lone[address] == 1 else f"{address}#{self._lone[address]}", tools)
 

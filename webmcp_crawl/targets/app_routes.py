@@ -1,26 +1,17 @@
 """URLs that no list names: hash routes, `--route` and `--replace-origin`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from urllib.parse import quote
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.target import Target
-from webmcp_crawl.targets.urls import normalize_url
+from webmcp_crawl.targets.urls import listed_url
 from webmcp_crawl.text.origins import origin_of
-
-# These lead to the top of the page, or to the route that an app shows with no fragment at all.
-_NO_ROUTE = ("", "top", "/", "!")
-# What browsers leave as it is in a fragment.
-_FRAGMENT_SAFE = "%/:@!$&'()*+,;=?#[]|~{}^\\"
 
 
 def with_route(url: str) -> str:
     """An absolute URL normalized, with its fragment kept as a hash route whatever its shape."""
-    address, _, fragment = url.partition("#")
-    # What follows `:~:` tells the browser which text to scroll to, and the page never sees it.
-    route = fragment.partition(":~:")[0]
-    return normalize_url(address).url + ("" if route in _NO_ROUTE else f"#{quote(route, _FRAGMENT_SAFE)}")
+    return listed_url(url).url
 
 
 def moved(target: Target, origins: Mapping[str, str]) -> Target:

@@ -47,9 +47,7 @@ def decode_lines(stream: IO[bytes], *, strict: bool = True) -> Iterator[str]:
             while line := text.readline(_MAX_LINE):
                 if encoding == "cp1252" and _is_garbled(line):
                     if strict:
-                        raise MixedEncodings(
-                            f"mixes encodings: line {number} is UTF-8, and another line is not"
-                        )
+                        raise MixedEncodings(f"mixes encodings: line {number} is UTF-8, but not all are")
                     line = re.sub(r"[^\0-\x7f]", "\ufffd", line)
                 # A byte-order mark recurs where files were joined.
                 yield line.lstrip("\ufeff").strip("\x1a")
