@@ -1,6 +1,7 @@
 """How much of a tool is kept, whether it comes from a page or from a file."""
 
 from dataclasses import replace
+from typing import Any
 
 import orjson
 
@@ -25,7 +26,8 @@ def cut_tool(tool: Tool) -> Tool:
     for name, text in fields.items():
         if text and len(text) > TEXT:
             # A schema with its middle missing is no longer JSON, so it is kept as text.
-            tool = replace(tool, **{name.removesuffix("_raw"): None} | {name: cut_text(text)})
+            changes: dict[str, Any] = {name.removesuffix("_raw"): None} | {name: cut_text(text)}
+            tool = replace(tool, **changes)
     if any(len(text) > TEXT for text in tool.annotation_texts.values()):
         texts = {key: cut_text(text) for key, text in tool.annotation_texts.items()}
         tool = replace(tool, annotation_texts=texts)
