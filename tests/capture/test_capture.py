@@ -179,7 +179,8 @@ def test_forms(run, site):
 
 @pytest.fixture(scope="module")
 def late(site, tmp_path_factory):
-    return Scanned(tmp_path_factory.mktemp("late"), [site.url(f"capture/late/?{way}") for way in LATE])
+    urls = [site.url(f"capture/late/?{way}") for way in LATE]
+    return Scanned(tmp_path_factory.mktemp("late"), urls, "--wait", 2)
 
 
 @pytest.mark.parametrize("way", LATE)

@@ -1,4 +1,7 @@
-"""The real polyfills from npm, old and new, bundled as a site would. Opt in with WEBMCP_TEST_NPM=1."""
+"""The real polyfills from npm, old and new, bundled as a site would.
+
+They are installed as the tests run, so they need npm and WEBMCP_TEST_NPM=1, which `.ci/run` sets.
+"""
 
 import os
 import shutil

@@ -22,6 +22,7 @@ def token(origin="https://shop.example:443", expiry=2000, **more):
         ([token()], "https://www.shop.example", "missing"),
         ([token(isSubdomain=True)], "https://www.shop.example", "valid"),
         ([token(isSubdomain=True)], "https://notshop.example", "missing"),
+        ([token(isThirdParty=True)], "https://other.example", "missing"),
         (["", "é", "AAAA", token(expiry="soon"), token(origin=7)], "https://shop.example", "missing"),
     ],
 )

@@ -1,4 +1,4 @@
-"""What a crawl fetches: no image that nothing waits for, and blocking scripts all at once."""
+"""A page loads as it does for a visitor: once, with its images, and with nothing fetched on its behalf."""
 
 import threading
 
@@ -7,8 +7,19 @@ import pytest
 from tests.support.crawl import Scanned, tools
 from tests.support.web import Web
 
-WAITING = ("listener", "delegated", "decode", "polled", "ordered", "assumed", "cloned", "lazy", "picture")
-WAYS = (*WAITING, "overdue", "inline", "none")
+WAITING = (
+    "listener",
+    "delegated",
+    "decode",
+    "polled",
+    "ordered",
+    "assumed",
+    "cloned",
+    "lazy",
+    "picture",
+    "overdue",
+)
+WAYS = (*WAITING, "inline", "none")
 
 
 @pytest.fixture(scope="module")
@@ -55,23 +66,13 @@ def test_a_broken_image_still_fails(run):
     assert set(tools(run.ok("?inline"))) == {"early", "broken"}
 
 
-def test_images_that_nothing_waits_for_are_not_fetched(web, run):
+def test_every_image_is_fetched(web, run):
     run.ok("?none")
-    assert [requests(web, "none", f"/far.svg{query}") for query in ("", "?unwatched", "?own")] == [0, 0, 0]
-    assert [requests(web, "listener", f"/far.svg{query}") for query in ("", "?unwatched")] == [1, 0]
+    assert [requests(web, "none", f"/far.svg{query}") for query in ("", "?unwatched")] == [1, 1]
 
 
-def test_only_a_page_that_took_its_images_for_granted_is_loaded_twice(web, run):
-    # A poll's first look may come before the load or after it.
-    loads = {way: requests(web, way, f"/capture/images/?{way}") for way in WAYS if way != "polled"}
-    assert loads == dict.fromkeys(loads, 1) | {"assumed": 2, "picture": 2}
-
-
-def test_a_look_too_late_for_a_second_load_makes_the_page_partial(run):
-    page = run.page("?overdue")
-    assert (page["status"], page["cause"]) == ("partial", "timeout")
-    assert "an image that had been held back" in page["reason"]
-    assert set(tools(page)) == {"early"}
+def test_no_page_is_loaded_twice(web, run):
+    assert {requests(web, way, f"/capture/images/?{way}") for way in WAYS} == {1}
 
 
 def test_blocking_scripts_are_fetched_together_and_once(web, run):

@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 
 # Chromium keeps only the last of each feature switch, so these replace Playwright's own lists.
-_ENABLED = ("WebMCP", "CDPScreenshotNewSurface", "SkipListAccountsWithoutGaiaCookies")
+_ENABLED = (
+    # Newer builds have forms, and a page's promise of more tools, as features of their own.
+    *("WebMCP", "DeclarativeWebMCP", "WebMCPWaitForToolsUntil"),
+    *("CDPScreenshotNewSurface", "SkipListAccountsWithoutGaiaCookies"),
+)
 _DISABLED = (
     # Requests that the browser would make of its own accord.
     *("AimEnabled", "AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying"),

@@ -13,6 +13,7 @@ from webmcp_crawl.capture.channel import Channel, Report
 from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
 from webmcp_crawl.capture.timeline import Timeline
+from webmcp_crawl.text.masking import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +124,7 @@ class Calls:
         self, document: Document, name: str, native: bool, text: str | None
     ) -> Callable[[CallResult], None]:
         version, started = self._timeline.latest((document, name, native)), time.monotonic()
-        self._timeline.add("called", document, tool=name[:1000], version=version)
+        self._timeline.add("called", document, tool=shorten(name, 1000), version=version)
 
         def finish(result: CallResult) -> None:
             if self.on_call:

@@ -11,6 +11,7 @@ from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, Session, Sessions
 from webmcp_crawl.records.tool import Source
+from webmcp_crawl.text.masking import shorten
 
 _PREFIX = "webmcp-crawl:"
 _SCRIPT_URL = "webmcp-crawl://collector"
@@ -26,7 +27,9 @@ def is_report(text: str) -> bool:
 def stack_of(trace: Json | None) -> tuple[Source, ...]:
     """A CDP stack without the collector's own frames and those that have no URL. CDP counts from 0."""
     return tuple(
-        Source(url=frame["url"][:2000], line=frame["lineNumber"] + 1, column=frame["columnNumber"] + 1)
+        Source(
+            url=shorten(frame["url"], 2000), line=frame["lineNumber"] + 1, column=frame["columnNumber"] + 1
+        )
         for frame in (trace or {}).get("callFrames", ())
         if frame["url"] and frame["url"] != _SCRIPT_URL
     )[:_STACK_FRAMES]

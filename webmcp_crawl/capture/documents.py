@@ -1,5 +1,6 @@
 """Which document each frame shows."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +9,8 @@ from typing import Any
 from webmcp_crawl.capture import limits
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
-from webmcp_crawl.records.page import Frame
+from webmcp_crawl.records.page import Frame, OriginTrial
+from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 
@@ -20,6 +22,8 @@ class Document:
     session: Session
     frame_id: str
     parent: "Document | None"
+    # The browser's name for the load that brought it, which its requests carry too.
+    loader_id: str | None = None
     url: str = "about:blank"
     origin: str = OPAQUE
     mime_type: str = "text/html"
@@ -36,6 +40,9 @@ class Document:
     headers: dict[str, str] = field(default_factory=dict)
     response_missed: bool = False
     attributes: dict[str, str] = field(default_factory=dict)
+    # Its markup or one of its scripts mentions WebMCP.
+    mentions_api: bool = False
+    origin_trial: OriginTrial | None = None
     # From the in-page collector.
     control: str | None = None
     hello: Json = field(default_factory=dict)
@@ -90,16 +97,18 @@ class Document:
         found = await self.session.send("DOM.resolveNode", backendNodeId=node, executionContextId=self._world)
         return await self._call(function, arguments, objectId=found["object"].get("objectId"))
 
-    async def awaits_load(self) -> bool:
-        """Whether code of the page listens for the end of its load."""
-        window = await self.session.send(
-            "Runtime.callFunctionOn", functionDeclaration="() => window", objectId=self.control
-        )
-        found = await self.session.send(
-            "DOMDebugger.getEventListeners", objectId=window["result"]["objectId"]
-        )
-        # One of them is the collector's.
-        return sum(listener["type"] in ("load", "pageshow") for listener in found["listeners"]) > 1
+    async def listeners(self) -> list[str]:
+        """The type of each event listener on the window and the document."""
+
+        async def on(name: str) -> list[Json]:
+            call = {"functionDeclaration": f"() => {name}", "objectId": self.control}
+            target = (await self.session.send("Runtime.callFunctionOn", **call))["result"]["objectId"]
+            return list(
+                (await self.session.send("DOMDebugger.getEventListeners", objectId=target))["listeners"]
+            )
+
+        found = await asyncio.gather(on("window"), on("document"))
+        return [listener["type"] for listeners in found for listener in listeners]
 
     async def _call(self, function: str, arguments: tuple[object, ...], **receiver: object) -> Any:
         answer = await self.session.send(
@@ -111,7 +120,7 @@ class Document:
             **receiver,
         )
         if failure := answer.get("exceptionDetails"):
-            raise ScriptError(failure.get("exception", {}).get("description", "")[:200])
+            raise ScriptError(shorten(failure.get("exception", {}).get("description", ""), 200))
         return answer["result"].get("value")
 
 
@@ -131,7 +140,7 @@ class Documents:
         self.scheduled: dict[str, float] = {}
         # The loading frames whose next document has not arrived.
         self.navigating: set[str] = set()
-        # Counts every change of these, so that settling can tell that none happened.
+        # Counts every change of these, so that waiting can tell that none happened.
         self.changes = 0
         self.on_change: Callable[[], None] = lambda: None
         self.on_commit: Callable[[Document], None] = lambda _: None
@@ -236,10 +245,10 @@ class Documents:
         parent = self._shown.get(frame["parentId"], self.top) if "parentId" in frame else None
         earlier = self._shown.get(frame["id"])
         document = self._add(session, frame["id"], parent)
-        document.committed = True
+        document.committed, document.loader_id = True, frame["loaderId"]
         self.navigating.discard(frame["id"])
         document.unreachable = "unreachableUrl" in frame
-        document.url = (frame.get("unreachableUrl") or frame["url"])[:4000]
+        document.url = shorten(frame.get("unreachableUrl") or frame["url"], 4000)
         document.mime_type = frame["mimeType"]
         if not document.url.startswith("about:"):
             document.origin = origin_of(frame["securityOrigin"])
@@ -319,7 +328,9 @@ class Documents:
         flat = node["node"].get("attributes", [])
         pairs = zip(flat[::2], flat[1::2], strict=True)
         wanted = {
-            name: value[:4000] for name, value in pairs if name in ("allow", "sandbox", "loading", "src")
+            name: shorten(value, 4000)
+            for name, value in pairs
+            if name in ("allow", "sandbox", "loading", "src")
         }
         document.attributes.clear()
         document.attributes.update(wanted or {"src": ""})

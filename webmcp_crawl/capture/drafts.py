@@ -10,9 +10,11 @@ from webmcp_crawl.capture.documents import Document
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.sessions import Json
 from webmcp_crawl.records.tool import Source, Tool
+from webmcp_crawl.text.masking import shorten
 
 # Libraries that register on a page's behalf without installing a `modelContext` of their own.
 _KNOWN_LIBRARY = re.compile(r"@mcp-b/|/usewebmcp[@/.]|webmcp-polyfill", re.IGNORECASE)
+STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _HINTS = {
     "readOnly": "readOnlyHint",
@@ -28,7 +30,7 @@ def caller(document: Document, stack: tuple[Source, ...]) -> Source | None:
 
 
 def origins(asked: list[str] | None) -> tuple[str, ...] | None:
-    return None if asked is None else tuple(origin[:2000] for origin in asked[:1000])
+    return None if asked is None else tuple(shorten(origin, 2000) for origin in asked[:1000])
 
 
 def rejection(offer: Report, error: str) -> dict[str, Any] | None:
@@ -37,10 +39,10 @@ def rejection(offer: Report, error: str) -> dict[str, Any] | None:
     if error.startswith("AbortError"):
         return None
     return {
-        "tool": (offer.facts.get("name") or "")[:1000],
+        "tool": shorten(offer.facts.get("name") or "", 1000),
         "error": error,
         "provider": offer.facts.get("provider", "native"),
-        "description": (offer.facts.get("description") or "")[:2000],
+        "description": shorten(offer.facts.get("description") or "", 2000),
         "exposed_to": origins(offer.facts.get("exposedTo")),
         "source": caller(offer.document, offer.stack),
     }
@@ -67,15 +69,18 @@ class Drafts:
         """The browser's word on a tool, with what only the in-page `offer` knows."""
         declarative = "backendNodeId" in tool
         hints = tool.get("annotations", {})
-        schema = json.dumps(tool["inputSchema"], ensure_ascii=False) if "inputSchema" in tool else None
-        if schema is None and offer:
-            # The browser silently leaves out a schema that is very deep, or not an object.
-            schema = offer.get("schema")
+        # The browser silently leaves out a schema that is very deep, or not an object.
+        schema, output = (
+            json.dumps(tool[reported], ensure_ascii=False) if reported in tool else (offer or {}).get(offered)
+            for reported, offered in (("inputSchema", "schema"), ("outputSchema", "outputSchema"))
+        )
         return Tool(
             name=tool["name"],
             title=self._text(offer.get("title")) or None if offer else None,
             description=self._text(tool.get("description")),
-            **self._schema(schema),
+            **self._schema("input_schema", schema),
+            **self._schema("output_schema", output),
+            annotation_texts=self._annotation_texts(offer or {}),
             annotations={_HINTS.get(key, key): on for key, on in hints.items() if on or key in _HINTS},
             frame=document.id,
             origin=document.origin,
@@ -94,7 +99,9 @@ class Drafts:
             name=self._text(offer.get("name")),
             title=self._text(offer.get("title")) or None,
             description=self._text(offer.get("description")),
-            **self._schema(offer.get("schema")),
+            **self._schema("input_schema", offer.get("schema")),
+            **self._schema("output_schema", offer.get("outputSchema")),
+            annotation_texts=self._annotation_texts(offer),
             annotations=offer.get("annotations", {}),
             frame=document.id,
             origin=document.origin,
@@ -114,7 +121,10 @@ class Drafts:
             return f"{text[: limits.TEXT // 2]} … {text[-limits.TEXT // 2 + 3 :]}"
         return text or ""
 
-    def _schema(self, text: str | None) -> dict[str, Any]:
+    def _annotation_texts(self, offer: Json) -> dict[str, str]:
+        return {self._text(key): self._text(text) for key, text in offer.get("annotationTexts", {}).items()}
+
+    def _schema(self, field: str, text: str | None) -> dict[str, Any]:
         if text is None:
             return {}
         if _too_deep(text):
@@ -122,10 +132,10 @@ class Drafts:
         elif len(text) <= limits.TEXT:
             try:
                 if isinstance(schema := json.loads(text), dict):
-                    return {"input_schema": schema}
+                    return {field: schema}
             except ValueError:
                 pass
-        return {"input_schema_raw": self._text(text)}
+        return {f"{field}_raw": self._text(text)}
 
 
 def _first_caller(stack: tuple[Source, ...]) -> Source:

@@ -2,10 +2,10 @@
 
 import asyncio
 import json
-import re
 from dataclasses import replace
 
 from webmcp_crawl.capture.documents import Document, Documents
+from webmcp_crawl.capture.drafts import STRING
 from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
 from webmcp_crawl.capture.timeline import Timeline
@@ -13,14 +13,13 @@ from webmcp_crawl.records.page import FormIssue
 from webmcp_crawl.records.tool import Form, FormField, Tool
 
 _MAX_ISSUES = 200
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
 def _only_grew(earlier: Tool, tool: Tool) -> bool:
     """Whether the new version has every word of the old, so that replacing it hides nothing."""
     if replace(earlier, input_schema=None, title=None, form=None) != replace(tool, input_schema=None):
         return False
-    old, new = (set(_STRING.findall(json.dumps(version.input_schema))) for version in (earlier, tool))
+    old, new = (set(STRING.findall(json.dumps(version.input_schema))) for version in (earlier, tool))
     return old <= new
 
 

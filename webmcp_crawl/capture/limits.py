@@ -2,6 +2,7 @@
 
 TOOLS = 2_000
 FRAMES = 300
+SCRIPTS = 3_000
 EVENTS = 20_000
 TOP_DOCUMENTS = 20
 # Characters in one name, title, description or schema, and in all the tools of a page.

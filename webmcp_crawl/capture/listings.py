@@ -6,6 +6,7 @@ from webmcp_crawl.capture.drafts import caller, origins
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.timeline import Timeline
 from webmcp_crawl.records.page import Listed
+from webmcp_crawl.text.masking import shorten
 
 
 class Listings:
@@ -31,7 +32,7 @@ class Listings:
             tools = report.facts.get("tools")
             own = report.document.origin
             returned = tuple(
-                Listed(name=tool["name"], origin=(tool["origin"] or own)[:2000]) for tool in tools or ()
+                Listed(name=tool["name"], origin=shorten(tool["origin"] or own, 2000)) for tool in tools or ()
             )
             self._record(call, None if tools is None else returned, report.facts.get("error"))
 

@@ -2,13 +2,25 @@
 
 import base64
 import json
+import time
 from collections.abc import Iterable
 
+from webmcp_crawl.capture.documents import Document
+from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.records.page import OriginTrial
 from webmcp_crawl.text.origins import origin_of
 
 # A version byte, a 64-byte signature and a 4-byte length come first.
 _PAYLOAD_START = 69
+
+
+async def read_origin_trial(top: Document) -> OriginTrial:
+    """From the document's header and its meta tags. Raises ProtocolError if it has gone."""
+    return trial_in_header(top, await top.read(script("capture/read_trial_tokens")) or ())
+
+
+def trial_in_header(top: Document, more: Iterable[str] = ()) -> OriginTrial:
+    return origin_trial([*top.headers.get("origin-trial", "").split(","), *more], top.origin, time.time())
 
 
 def origin_trial(tokens: Iterable[str], origin: str, now: float) -> OriginTrial:
@@ -27,7 +39,7 @@ def _expiry(token: str, origin: str) -> float | None:
         below = (
             payload.get("isSubdomain") and origin.startswith(f"{scheme}://") and origin.endswith(f".{host}")
         )
-        if payload["feature"] == "WebMCP" and (issued_to == origin or below or payload.get("isThirdParty")):
+        if payload["feature"] == "WebMCP" and (issued_to == origin or below):
             return float(payload["expiry"])
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         pass

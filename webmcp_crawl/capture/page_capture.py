@@ -3,46 +3,40 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from playwright.async_api import Page as Tab
 
 from webmcp_crawl.capture.calls import Call, CallResult, Calls
 from webmcp_crawl.capture.channel import Channel
+from webmcp_crawl.capture.content import Content, read_content
 from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.listings import Listings
-from webmcp_crawl.capture.origin_trial import origin_trial
+from webmcp_crawl.capture.origin_trial import read_origin_trial, trial_in_header
 from webmcp_crawl.capture.reach import reach
 from webmcp_crawl.capture.registrations import Registrations
+from webmcp_crawl.capture.resources import Resources
 from webmcp_crawl.capture.responses import Responses, Steering, recover
-from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Sessions
-from webmcp_crawl.capture.settling import Settling
+from webmcp_crawl.capture.startup import Startup
+from webmcp_crawl.capture.status import STILL_LOADING, Shown, VisitFacts, with_status
 from webmcp_crawl.capture.timeline import Timeline
+from webmcp_crawl.capture.waiting import Waiting
+from webmcp_crawl.capture.waking import Waking
 from webmcp_crawl.records.page import Event, FormIssue, Page
 
-
-@dataclass(frozen=True, slots=True)
-class Content:
-    """What the top document shows. `text` is None for a large page."""
-
-    title: str = ""
-    text: str | None = None
-    embeds: tuple[str, ...] = ()
-    ids: tuple[str, ...] = ()
-    asks_password: bool = False
-    trial_tokens: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()
+# Someone waits for a live command, so a page without tools is watched for less time than a crawl gives it.
+_LIVE_WAIT = 2.0
 
 
 class PageCapture:
     """Attach before navigating; then settle, and take a snapshot as often as needed.
 
-    With `steering`, the page is the crawler's own: it is scrolled to wake lazy frames, and held to the limits
-    on navigations and messages. Without, it may be a tab that someone is using, and is only watched.
+    With `steering`, the page is the crawler's own: it is woken by the pointer and by scrolling, and held to
+    the limits on navigations and messages. Without, it may be a tab that someone is using, and is only
+    watched.
     """
 
     def __init__(self, on_event: Callable[[Event], None] | None, steering: Steering | None) -> None:
@@ -54,14 +48,20 @@ class PageCapture:
         self._registrations = Registrations(sessions, documents, channel, timeline, gaps)
         self._listings = Listings(channel, timeline, gaps)
         self._calls = Calls(sessions, documents, channel, timeline)
-        self._settling = Settling(sessions, documents, gaps, self._heard, lambda: bool(timeline.owners))
-        documents.on_commit = Responses(sessions, steering).describe
-        documents.on_leave = self._left
-        self._crawling = steering is not None
-        sessions.budgeted = documents.wake_lazy_frames = self._settling.reveal = self._crawling
-        self._unfinished: list[str] = []
+        self._resources = resources = Resources(sessions, documents, gaps)
+        self._startup = Startup(sessions, documents, channel, resources, timeline)
+        self._waiting = Waiting(sessions, documents, channel, resources, timeline, gaps, self._heard)
+        self._responses = Responses(sessions, steering)
+        documents.on_commit, documents.on_leave = self._committed, self._left
+        self._crawling = sessions.budgeted = documents.wake_lazy_frames = steering is not None
+        self._waiting.waking = Waking() if self._crawling else None
+        self._unfinished: str | None = None
         self._form_issues: tuple[FormIssue, ...] = ()
+        # Patterns for the scripts that are known to be absent.
+        self.optional_scripts: Sequence[str] = ()
         self.content = Content()
+        # What the status of the latest snapshot rests on.
+        self.facts = VisitFacts()
 
     @classmethod
     async def attach(
@@ -99,23 +99,33 @@ class PageCapture:
             self._documents.loading.setdefault(self._sessions.root.target, time.monotonic())
         return error
 
-    async def settle(self, seconds: float) -> None:
-        """Wait until the page has nothing pending that could register a tool, for `seconds` at most."""
-        self._unfinished = await self._settling.run(seconds)
+    async def settle(self, seconds: float, wait: float | None = None) -> None:
+        """Wait until the page has shown its tools, for `seconds` at most.
+
+        `wait` is for how long after its load a page with a sign of WebMCP is watched. Without it, as in the
+        live commands, a page that has tools is done as soon as it is idle.
+        """
+
+        async def all_seen() -> bool:
+            return False
+
+        def watch_for() -> float:
+            return (0.0 if self._timeline.any_active else _LIVE_WAIT) if wait is None else wait
+
+        self._unfinished = await self._waiting.run(seconds, watch_for, all_seen)
 
     async def snapshot(self, url: str, *, links: bool = False, seconds: float = 3.0) -> Page:
         """What has been seen so far, not yet normalized. Its status is `ok` or `partial`."""
-        missed: dict[str, str] = {}
         if not self._gaps.over.is_set():
             try:
                 await asyncio.wait_for(self._read(links), seconds)
             except TimeoutError:
-                missed["the page stopped responding"] = "timeout"
-        return self._record(url, missed)
+                return self._record(url, unresponsive=True)
+        return self._record(url)
 
     def seen(self, url: str) -> Page:
         """A snapshot that asks the page nothing, for one that has failed or gone."""
-        return self._record(url, {})
+        return self._record(url)
 
     async def invoke(self, version: int, arguments: Any, seconds: float) -> CallResult:
         """Call the tool at that index of a snapshot's `tools`, as an agent would."""
@@ -133,6 +143,11 @@ class PageCapture:
         self._channel.check_count(document, work["sent"])
         self._registrations.reconcile(document, asked_at, calls_pending=work["undecided"] > 0)
 
+    def _committed(self, document: Document) -> None:
+        self._responses.describe(document)
+        if document.parent is None:
+            self._resources.forget_left_documents()
+
     def _left(self, document: Document) -> None:
         self._registrations.flush(document)
         self._timeline.leave(document)
@@ -140,7 +155,7 @@ class PageCapture:
     async def _read(self, links: bool) -> None:
         if not self._crawling:
             # A crawl has just settled, which asks every frame. This lets a shim be listed once more.
-            asked = (self._settling.ask(each, [], 0) for each in self._documents.active() if each.control)
+            asked = (self._waiting.ask(each) for each in self._documents.active() if each.control)
             await asyncio.gather(*asked)
         missed = (recover(each) for each in self._documents.active() if each.response_missed)
         await asyncio.gather(*missed, return_exceptions=True)
@@ -150,48 +165,40 @@ class PageCapture:
 
     async def _read_content(self, links: bool) -> None:
         with contextlib.suppress(ProtocolError):
-            if self.top and (facts := await self.top.read(script("capture/read_document"), links)):
-                self.content = Content(
-                    title=facts["title"],
-                    text=facts["text"],
-                    embeds=tuple(facts["embeds"]),
-                    ids=tuple(facts["ids"]),
-                    asks_password=facts["asksPassword"],
-                    trial_tokens=tuple(facts["trialTokens"]),
-                    links=tuple(facts["links"]),
-                )
+            if top := self.top:
+                self.content = await read_content(top, links=links)
+                top.origin_trial = await read_origin_trial(top)
 
-    def _record(self, url: str, missed: dict[str, str]) -> Page:
+    def _record(self, url: str, *, unresponsive: bool = False) -> Page:
         self._registrations.flush()
         if self._crawling:
             self._listings.flush()
-        top, documents = self.top, self._documents.recorded()
-        reasons = dict(self._gaps.reasons)
-        # A live page goes on loading after a wait that ran out.
-        hung = top and top.problem
-        if self._unfinished and not hung and (self._crawling or self._documents.loading):
-            reasons[f"the deadline passed while {self._unfinished[0]}"] = "timeout"
+        top, documents, loading = self.top, self._documents.recorded(), self._documents.loading
+        if self._unfinished and self._crawling and not (top and top.problem):
             for document in documents:
-                if self._crawling and document.active and document.frame_id in self._documents.loading:
-                    document.problem = document.problem or "it was still loading"
-        for document in documents:
-            if document.problem and not (self._unfinished and document.problem == "it was still loading"):
-                which = f"the frame {document.url[:200]}" if document.parent else "the page"
-                cause = "crash" if "crashed" in document.problem else "timeout"
-                reasons.setdefault(f"{which} was not fully inspected: {document.problem}", cause)
-        reasons = reasons or missed
+                if document.active and document.frame_id in loading:
+                    document.problem = document.problem or STILL_LOADING
         frames = tuple(document.record() for document in documents)
         tools, events = self._timeline.tools(), tuple(self._timeline.events)
-        tokens = [*top.headers.get("origin-trial", "").split(","), *self.content.trial_tokens] if top else []
-        return Page(
+        self.facts = VisitFacts(
+            shown=_shown(top, self.content) if top else None,
+            has_tools=bool(tools),
+            frames=frames,
+            gaps=tuple((cause, reason) for reason, cause in self._gaps.reasons.items()),
+            # A live page goes on after a wait that ran out.
+            unfinished=self._unfinished if self._crawling or loading else None,
+            far_timer=self._crawling and self._waiting.housekeeping_timer,
+            unresponsive=unresponsive,
+            startup=self._startup.facts(self.optional_scripts),
+        )
+        page = Page(
             url=url,
             final_url=top.url if top else None,
             http_status=top.http_status if top else None,
-            status="partial" if reasons else "ok",
-            reason="; ".join(list(reasons)[:4]) or None,
-            cause=next(iter(reasons.values()), None),
-            origin_trial=origin_trial(tokens, top.origin, time.time()) if top else None,
+            status="partial",
+            origin_trial=(top.origin_trial or trial_in_header(top)) if top else None,
             frames=frames,
+            failed_scripts=self.facts.startup.failed,
             tools=tools,
             events=events,
             reach=reach(frames, tools, events),
@@ -199,3 +206,14 @@ class PageCapture:
             tampering=tuple(self._gaps.tampering),
             unloaded_frames=tuple(d.url for d in self._documents.all if d.unreachable and d.parent),
         )
+        return with_status(page, self.facts)
+
+
+def _shown(top: Document, content: Content) -> Shown:
+    return Shown(
+        url=top.url,
+        http_status=top.http_status,
+        mime_type=top.mime_type,
+        is_error_page=top.unreachable,
+        content=content,
+    )

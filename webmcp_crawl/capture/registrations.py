@@ -17,6 +17,7 @@ from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.sessions import Json, Session, Sessions
 from webmcp_crawl.capture.shims import Shims
 from webmcp_crawl.capture.timeline import Timeline
+from webmcp_crawl.text.masking import shorten
 
 
 class _Added(NamedTuple):
@@ -64,7 +65,7 @@ class Registrations:
         for key, (offer, at) in list(self._offered.items()):
             if offer.document is document and at < asked_at and not calls_pending:
                 del self._offered[key]
-                name = offer.facts.get("name", "")[:200]
+                name = shorten(offer.facts.get("name", ""), 200)
                 self._gaps.tampered(f"the in-page collector reported the tool {name} and the browser did not")
 
     def flush(self, document: Document | None = None) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from webmcp_crawl.capture.documents import Document
 from webmcp_crawl.capture.sessions import Json, Session, Sessions
+from webmcp_crawl.text.masking import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,7 @@ class Responses:
             name = header["name"].lower()
             headers[name] = f"{headers[name]}, {header['value']}" if name in headers else header["value"]
         answer = Answer(
-            event["request"]["url"][:4000],
+            shorten(event["request"]["url"], 4000),
             event.get("responseStatusCode"),
             headers,
             event.get("responseErrorReason"),

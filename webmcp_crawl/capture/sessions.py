@@ -20,6 +20,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from webmcp_crawl.capture import limits
 from webmcp_crawl.capture.gaps import Gaps
+from webmcp_crawl.text.masking import shorten
 
 Json = dict[str, Any]
 Handler = Callable[["Session", Json], None]
@@ -90,7 +91,7 @@ class Sessions:
 
     @property
     def noisy(self) -> bool:
-        return self._messages > limits.MESSAGES // 100 or self._bytes > limits.MESSAGE_BYTES // 100
+        return self._messages > limits.MESSAGES // 20 or self._bytes > limits.MESSAGE_BYTES // 100
 
     def on(self, event: str, handler: Handler) -> None:
         self._handlers[event].append(handler)
@@ -209,4 +210,6 @@ class Sessions:
 
     def _failed(self, error: Exception) -> None:
         logger.debug("A collector failed", exc_info=error)
-        self._gaps.add("collector", f"a collector failed ({type(error).__name__}: {str(error)[:200]})")
+        self._gaps.add(
+            "collector", f"a collector failed ({type(error).__name__}: {shorten(str(error), 200)})"
+        )

@@ -3,13 +3,18 @@
 The browser knows of these only if the shim passes them on. Then the two accounts become one record.
 """
 
+import json
 from dataclasses import replace
 
 from webmcp_crawl.capture.channel import Channel, Report
 from webmcp_crawl.capture.documents import Document
-from webmcp_crawl.capture.drafts import Drafts, rejection
+from webmcp_crawl.capture.drafts import STRING, Drafts, rejection
 from webmcp_crawl.capture.timeline import Timeline
 from webmcp_crawl.records.tool import Tool
+
+_DEFAULTS = {
+    json.dumps(word) for word in ("type", "object", "properties", "required", "additionalProperties", "")
+}
 
 
 def _adds_nothing(shim: Tool, native: Tool) -> bool:
@@ -22,10 +27,38 @@ def _adds_nothing(shim: Tool, native: Tool) -> bool:
 
 
 def _as_called(native: Tool, shim: Tool) -> Tool:
-    """The browser's tool, credited to the script that called the polyfill."""
+    """The browser's tool, credited to the script that called the polyfill, with what the polyfill dropped."""
     source = shim.source if shim.provider == "polyfill" else None
-    deprecated = shim.deprecated_api or native.deprecated_api
-    return replace(native, source=source or native.source, deprecated_api=deprecated)
+    output = native if native.output_schema or native.output_schema_raw else shim
+    return replace(
+        native,
+        source=source or native.source,
+        deprecated_api=shim.deprecated_api or native.deprecated_api,
+        title=native.title or shim.title,
+        annotations=native.annotations | {hint: True for hint, on in shim.annotations.items() if on},
+        annotation_texts=shim.annotation_texts | native.annotation_texts,
+        output_schema=output.output_schema,
+        output_schema_raw=output.output_schema_raw,
+    )
+
+
+def _words(tool: Tool) -> set[str]:
+    """Every string in a tool, keys included, without those that a shim adds as it reshapes a schema."""
+    schemas = [tool.input_schema, tool.output_schema]
+    texts = [
+        tool.title,
+        tool.description,
+        tool.input_schema_raw,
+        tool.output_schema_raw,
+        tool.annotation_texts,
+    ]
+    return set(STRING.findall(json.dumps([schemas, texts]))) - _DEFAULTS
+
+
+def _is_converted(tool: Tool) -> bool:
+    """Whether the shim was given a library's object, such as Zod's, and so had to make the schema itself."""
+    schemas = filter(None, (tool.input_schema, tool.output_schema))
+    return any(not isinstance(schema.get("type"), str) or "~standard" in schema for schema in schemas)
 
 
 class Shims:
@@ -98,8 +131,10 @@ class Shims:
         native = self._timeline.active((document, tool.name, True))
         if native is None or not _adds_nothing(tool, self._timeline.tool(native)):
             self._timeline.register((document, tool.name, False), tool)
-        elif tool.deprecated_api:
-            self._timeline.amend(native, deprecated_api=tool.deprecated_api)
+        else:
+            self._timeline.complete(
+                native, _as_called(self._timeline.tool(native), replace(tool, source=None))
+            )
 
     def _swept(self, report: Report) -> None:
         document, deprecated = report.document, {"deprecated": report.facts.get("deprecated")}
@@ -109,12 +144,22 @@ class Shims:
         for facts in report.facts["tools"]:
             tool = self._drafts.from_shim(document, facts | deprecated, None)
             versions = (self._timeline.active((document, tool.name, native)) for native in (True, False))
-            known = [self._timeline.tool(version) for version in versions if version is not None]
+            known = {version: self._timeline.tool(version) for version in versions if version is not None}
             # A shim reshapes what it lists, so a tool that was seen going in is recognized by its words.
-            if tool.name in before or not any(other.description == tool.description for other in known):
-                now.add(tool.name)
-                if tool not in known:
-                    self._register(document, tool)
+            if tool.name not in before and any(_words(tool) <= _words(other) for other in known.values()):
+                continue
+            converted = (
+                version
+                for version, other in known.items()
+                if other.description == tool.description and _is_converted(other)
+            )
+            if tool.name not in before and (version := next(converted, None)) is not None:
+                schemas = {"input_schema": tool.input_schema, "output_schema": tool.output_schema}
+                self._timeline.amend(version, **{key: value for key, value in schemas.items() if value})
+                continue
+            now.add(tool.name)
+            if tool not in known.values():
+                self._register(document, tool)
         for name in before - now:
             self._timeline.remove((document, name, False))
 

@@ -20,6 +20,7 @@ def _identity(tool: Tool) -> str:
     """What makes a version distinct. The same text from another script is another version: a hijack."""
     script = tool.source.url if tool.source else None
     facts = [tool.frame, tool.name, tool.title, tool.description, tool.input_schema, tool.input_schema_raw]
+    facts += [tool.output_schema, tool.output_schema_raw, tool.annotation_texts]
     return json.dumps(
         [*facts, tool.annotations, tool.exposed_to, tool.api, tool.provider, script], sort_keys=True
     )
@@ -36,6 +37,8 @@ class Timeline:
         self._active: dict[Slot, int] = {}
         self._latest: dict[Slot, int] = {}
         self._text = 0
+        self.new_tool_at = 0.0
+        self.on_new_tool: Callable[[], None] = lambda: None
 
     def restart_clock(self) -> None:
         self._started = time.monotonic()
@@ -43,6 +46,10 @@ class Timeline:
     def tools(self) -> tuple[Tool, ...]:
         active = set(self._active.values())
         return tuple(replace(tool, active=index in active) for index, tool in enumerate(self._tools))
+
+    @property
+    def any_active(self) -> bool:
+        return bool(self._active)
 
     def tool(self, version: int) -> Tool:
         return self._tools[version]
@@ -68,6 +75,8 @@ class Timeline:
             version = self._versions[identity] = len(self._tools)
             self._tools.append(tool)
             self.owners.append(slot[0])
+            self.new_tool_at = time.monotonic()
+            self.on_new_tool()
         previous = self._latest.get(slot)
         self._active[slot] = self._latest[slot] = version
         changed = previous not in (None, version)
@@ -87,6 +96,10 @@ class Timeline:
     def amend(self, version: int, **facts: Any) -> None:
         """Add what became known of a version after it was recorded."""
         self._tools[version] = replace(self._tools[version], **facts)
+
+    def complete(self, version: int, tool: Tool) -> None:
+        """Replace a version with one that has all of it and more."""
+        self._tools[version] = tool
 
     def supersede(self, slot: Slot, version: int, tool: Tool) -> None:
         """Put a fuller account of the same registration in a version's place."""

@@ -9,10 +9,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from webmcp_crawl.capture.walls import Shortfall
 from webmcp_crawl.network.robots import Robots
 from webmcp_crawl.spiders.downloads import Downloads, slot_of
 from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.spiders.walls import Verdict
 from webmcp_crawl.targets.exclusions import Exclusions
 from webmcp_crawl.text.origins import host_of, is_loopback, origin_of, site_of
 
@@ -32,16 +32,16 @@ class Manners:
         self._robots: OrderedDict[str, asyncio.Task[Robots | None]] = OrderedDict()
         self._paused_until: dict[str, float] = {}
 
-    async def refusal(self, url: str, listed: str) -> Verdict | None:
+    async def refusal(self, url: str, listed: str) -> Shortfall | None:
         if self._exclusions.covers(url):
-            return Verdict("skipped", "excluded", "the site is on the exclusion list")
+            return Shortfall("skipped", "excluded", "the site is on the exclusion list")
         if self._config.ignore_robots or origin_of(url) == self._served:
             return None
         robots = await self._robots_of(origin_of(url), listed)
         if robots is None:
             return None
         if objection := robots.objection(url):
-            return Verdict("skipped", "robots", objection)
+            return Shortfall("skipped", "robots", objection)
         if (delay := robots.crawl_delay) and not is_loopback(host_of(url)):
             self._slow_down(slot_of(url), min(delay, LONGEST_WAIT))
         return None
@@ -102,7 +102,7 @@ class MannersMiddleware:
         verdict = None if spider.stopping else await manners.refusal(visit.stop.address, visit.stop.listed)
         while not verdict and not spider.stopping and (seconds := manners.paused(visit.stop.address)):
             if seconds > LONGEST_WAIT:
-                verdict = Verdict(
+                verdict = Shortfall(
                     "blocked", "rate-limit", "not requested: the site's Retry-After has not passed"
                 )
             else:

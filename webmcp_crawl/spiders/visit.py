@@ -8,17 +8,19 @@ from dataclasses import dataclass, field, replace
 
 from playwright.async_api import Page as Tab
 
+from webmcp_crawl.capture import walls
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.responses import Answer, Steering
 from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.capture.status import Navigation, VisitFacts, with_status
+from webmcp_crawl.capture.walls import Shortfall
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.spiders import walls
 from webmcp_crawl.spiders.frontier import Stop
 from webmcp_crawl.spiders.manners import Manners
-from webmcp_crawl.spiders.walls import Verdict
+from webmcp_crawl.text.masking import shorten
 
 FailureOf = Callable[[str], tuple[str, str] | None]
 
@@ -47,7 +49,7 @@ class Visit(Steering):
         self.retry_after: float | None = None
         self._capture: PageCapture | None = None
         self._answer: Answer | None = None
-        self._verdict: Verdict | None = None
+        self._refusal: Shortfall | None = None
         self._requested = stop.address
         self._late_questions: list[asyncio.Future[None]] = []
         self._began = time.monotonic(), now()
@@ -59,25 +61,28 @@ class Visit(Steering):
         """Whether it ran out of time without having sent much itself."""
         return bool(self.page and self.page.cause == "timeout" and self._capture and not self._capture.noisy)
 
-    def refuse(self, verdict: Verdict) -> None:
-        self._finish(Page(url=self.stop.url, status="failed"), verdict)
+    def refuse(self, refusal: Shortfall) -> None:
+        self._refusal = refusal
+        self._finish(Page(url=self.stop.url, status="failed"))
 
     def unreachable(self, cause: str, reason: str) -> None:
-        self.refuse(Verdict("failed", cause, reason))
+        self.refuse(Shortfall("failed", cause, reason))
 
     def lost(self, reason: str) -> None:
-        seen = self.page or (self._capture.seen(self.stop.url) if self._capture else None)
-        seen = seen or Page(url=self.stop.url, status="failed")
-        self._finish(seen, Verdict("partial" if seen.tools else "failed", "crash", reason))
+        seen = self._capture.seen(self.stop.url) if self._capture else None
+        # An earlier try may have got further than this one.
+        best = max(filter(None, (self.page, seen)), key=lambda page: len(page.tools), default=None)
+        self._finish(best or Page(url=self.stop.url, status="failed"), crash=reason)
         self.cut_off = True
 
     async def prepare(self, page: Tab) -> None:
         self._capture = await PageCapture.attach(page, steering=self)
+        self._capture.optional_scripts = self._terms.config.optional_scripts
 
     async def run(self, failure_of: FailureOf) -> None:
         assert self._capture
         capture, seconds = self._capture, self._terms.seconds
-        self.page = self._answer = self._verdict = None
+        self.page = self._answer = self._refusal = None
         self.cut_off, self._began = False, (time.monotonic(), now())
         deadline = self._began[0] + seconds
         # Reading the page at the end needs a moment of the deadline too.
@@ -87,7 +92,7 @@ class Visit(Steering):
             with contextlib.suppress(TimeoutError, ProtocolError):
                 error = await asyncio.wait_for(capture.navigate(self.stop.address), seconds - reserve)
                 if not error:
-                    await capture.settle(deadline - reserve - time.monotonic())
+                    await capture.settle(deadline - reserve - time.monotonic(), self._terms.config.wait)
             if self._late_questions:
                 await asyncio.wait(self._late_questions, timeout=max(0, deadline - time.monotonic()))
             if error or capture.top is None:
@@ -98,28 +103,28 @@ class Visit(Steering):
         finally:
             capture.stop()
         self.links = capture.content.links
-        self._finish(page, self._judge(page, error, failure_of))
+        self._finish(page, error=error, no_route=failure_of(self._requested))
 
     def headers_for(self, url: str) -> Mapping[str, str]:
         return self._terms.login.headers_for(url, self.stop.listed)
 
     async def may_request(self, url: str) -> bool:
         self._requested = url
-        if url != self.stop.address and (verdict := await self._terms.manners.refusal(url, self.stop.listed)):
-            self._verdict = verdict._replace(reason=f"redirected to {url[:300]}: {verdict.reason}")
+        if url != self.stop.address and (refusal := await self._terms.manners.refusal(url, self.stop.listed)):
+            self._refusal = refusal._replace(reason=f"redirected to {shorten(url, 300)}: {refusal.reason}")
             return False
         return True
 
     def may_show(self, answer: Answer) -> bool:
-        verdict = None if answer.error else walls.judge_answer(answer)
+        wall = None if answer.error else walls.judge_answer(answer)
         # A page that starts a download stays where it is.
-        if not (verdict and verdict.cause == "not-html" and self._capture and self._capture.top):
-            self._answer, self._verdict = answer, verdict
+        if not (wall and wall.cause == "not-html" and self._capture and self._capture.top):
+            self._answer, self._refusal = answer, None
         if (seconds := walls.retry_after(answer, time.time())) is not None:
             self.retry_after = seconds
             self._terms.manners.pause(answer.url, seconds)
             self._terms.manners.pause(self.stop.address, seconds)
-        return verdict is None
+        return wall is None
 
     def shown_unasked(self, url: str) -> None:
         async def ask() -> None:
@@ -129,48 +134,27 @@ class Visit(Steering):
         self._answer = None
         self._late_questions.append(asyncio.ensure_future(ask()))
 
-    def _judge(self, page: Page, error: str | None, failure_of: FailureOf) -> Verdict | None:
-        assert self._capture
-        top, answer = self._capture.top, self._answer
-        if self._verdict:
-            return self._verdict
-        if error or (top and top.unreachable):
-            if failure := failure_of(self._requested):
-                return Verdict("skipped" if failure[0] == "refused-address" else "failed", *failure)
-            if error == "net::ERR_ABORTED" and answer and answer.status == 200:
-                return Verdict("skipped", "not-html", "not a page but a download")
-            code = error or (answer.error if answer else None) or "no response"
-            return walls.judge_status(answer.status if answer else None) or walls.judge_error(code)
-        if top is None:
-            if page.cause not in (None, "timeout"):
-                return Verdict("failed", page.cause or "", page.reason or "")
-            return Verdict("failed", "timeout", f"no document arrived within {self._terms.seconds:g} s")
-        if answer is None and (refusal := walls.judge_answer(Answer(top.url, top.http_status, {}))):
-            return refusal
-        if top.mime_type not in walls.HTML_TYPES:
-            return Verdict("skipped", "not-html", f"not HTML but {top.mime_type}")
-        wall = walls.judge_content(
-            self._capture.content, self.stop.address, top.url, has_tools=bool(page.tools)
+    def _finish(
+        self,
+        page: Page,
+        *,
+        error: str | None = None,
+        no_route: tuple[str, str] | None = None,
+        crash: str | None = None,
+    ) -> None:
+        navigation = Navigation(
+            url=self.stop.address,
+            seconds=self._terms.seconds,
+            refusal=self._refusal,
+            answer=self._answer,
+            error=error,
+            no_route=no_route,
+            earlier_faults=self.stop.faults,
+            crash=crash,
         )
-        return wall or walls.judge_status(top.http_status)
-
-    def _finish(self, page: Page, verdict: Verdict | None) -> None:
-        if (
-            verdict
-            and verdict.status == "failed"
-            and self.stop.faults
-            and not (self._answer and self._answer.status)
-        ):
-            # That `www.` does not exist says less than what was wrong with the address that was listed.
-            faults = [*self.stop.faults, verdict[1:]]
-            cause, reason = next((fault for fault in faults if fault[0] != "dns"), faults[0])
-            verdict = Verdict("failed", cause, f"{reason}; also tried with www. and over http")
-        if verdict:
-            page = replace(page, status=verdict.status, cause=verdict.cause, reason=verdict.reason)
-            if self._answer and self._answer.status and verdict.status != "partial":
-                page = replace(page, final_url=self._answer.url, http_status=self._answer.status)
+        facts = self._capture.facts if self._capture else VisitFacts()
         self.page = replace(
-            page,
+            with_status(page, replace(facts, navigation=navigation, has_tools=bool(page.tools))),
             visited_at=self._began[1],
             duration_ms=round((time.monotonic() - self._began[0]) * 1000),
             seed=self.stop.seed,

@@ -1,28 +1,27 @@
-// What the page is still waiting for. A fixed wait is slow where nothing is pending and blind where
-// something is, so settling follows timers, requests and the like instead.
-const sourceOf = uncurry(Function.prototype.toString);
-const ABOUT_TOOLS = /modelContext|registerTool|provideContext/;
-const MAY_END = /clearInterval|regist|mcp/i;
-const MAY_DIFFER = /\bif\b|\bswitch\b|\?|&&|\|\||\[native code\]/;
-// How long a timer that comes round again is still waited for, by what its code could do next time.
-const PATIENCE = bare({ ends: Infinity, differs: 3000, same: 600 });
-const MAX_REPEATS = 8;
+// Whether the page is idle, as far as only the page can tell: its timers, frames and workers.
+// The browser itself reports what is loading and how busy the main thread is.
+
+// `await sleep(n)` in a row makes a new function each time, and is taken for a poll only after this many runs.
+const MOST_RUNS = 4;
+// A timer this far off is reported with its stack, which tells whose it is.
+const FAR_OFF = 5000;
+// How often one address or one kind of event may wake the page before it counts as a poll.
+const MOST_REPEATS = 8;
 
 let stirredAt = now();
-// Set while a timer runs that only polls: what it starts is not worth waiting for either.
-let polling = false;
 let holds = 0;
+let farTimers = 0;
+let promisedTools = 0;
 const held = bare({});
 const timers = bare({});
 const series = bare({});
 const repeats = bare({});
-const loaded = bare({});
 
 // On a busy machine time passes without the page having had its turn. So a quiet spell counts only once a
 // timer set at its start has run, and starts again if that timer was late.
 const startTimer = setTimeout.bind(globalThis);
 let awaitingTurn = false;
-function restartQuiet() {
+function stir() {
   const at = (stirredAt = now());
   if (awaitingTurn) return;
   awaitingTurn = true;
@@ -32,78 +31,55 @@ function restartQuiet() {
   }, 30);
 }
 
-function stir() {
-  if (!polling) restartQuiet();
-}
-
-// Marks something as pending, for at most `limit` ms. Returns the function that ends it.
+// Marks the page as busy, for at most `limit` ms. Returns the function that ends that.
 function hold(limit = Infinity) {
-  if (polling) return () => {};
   const id = ++holds;
   held[id] = now() + limit;
   return () => {
-    if (held[id] > now()) restartQuiet();
+    if (held[id] > now()) stir();
     delete held[id];
   };
 }
 
-function awaited(result, limit = 5000) {
+function awaited(result) {
   if (!isPromise(result)) return result;
-  const release = hold(limit);
+  const release = hold(5000);
   return follow(result, release, release);
 }
 
-// The same thing over and over is a loop, which ends no sooner for being watched.
-function holdUnlessRepeated(key, limit) {
-  repeats[key] = (repeats[key] ?? 0) + 1;
-  return repeats[key] > MAX_REPEATS ? () => {} : hold(limit);
-}
-
-// Timers with the same code and delay are one series, whether an interval or a timeout that sets itself.
-function seriesOf(callback, delay) {
-  const code = typeof callback === "function" ? slice(sourceOf(callback), 0, 2000) : "";
-  return (series[`${delay}:${code}`] ??= bare({
-    since: now(),
-    runs: 0,
-    aboutTools: !!search(ABOUT_TOOLS, code),
-    patience: search(ABOUT_TOOLS, code) || search(MAY_END, code) ? PATIENCE.ends
-      : search(MAY_DIFFER, code) ? PATIENCE.differs
-      : PATIENCE.same,
-  }));
-}
-
-function matters({ of, due }) {
-  // `await sleep(n)` in a row looks like a loop too, so code that may differ gets a few runs however slow.
-  return of.runs < (of.patience === PATIENCE.same ? 1 : 4) || due - of.since <= of.patience;
-}
+// Timers with one delay are a series, whether an interval or a timeout that sets itself again.
+// A timer is a poll once its own function has run, or enough others of its series have.
+const hasRun = new WeakMap();
+const isPoll = ({ callback, delay }) => weakGet(hasRun, callback) === delay || series[delay].runs >= MOST_RUNS;
 
 const schedule = (repeating) => (original, self, args) => {
   const callback = args.length ? args[0] : undefined;
   const delay = args.length > 1 && (typeof args[1] === "number" || typeof args[1] === "string") ? +args[1] || 0 : 0;
-  const timer = bare({ of: seriesOf(callback, delay), due: now() + delay });
-  // Another function with the same code, as a `later(work)` helper makes, may well do something else.
-  if ((timer.of.callback ??= callback) !== callback && timer.of.patience === PATIENCE.same) {
-    timer.of.patience = PATIENCE.differs;
+  const timer = bare({ callback, delay, due: now() + delay, since: now() });
+  series[delay] ??= bare({ runs: 0, since: now() });
+  // A new function that comes long after the series last ran starts a series of its own.
+  if (now() - series[delay].ranAt > 1000 && weakGet(hasRun, callback) !== delay) series[delay] = bare({ runs: 0, since: now() });
+  if (typeof callback === "function") {
+    args[0] = function (...rest) {
+      const polls = isPoll(timer);
+      weakSet(hasRun, callback, delay);
+      series[delay].runs++;
+      series[delay].ranAt = now();
+      if (repeating) timer.due = now() + delay;
+      else delete timers[id];
+      try {
+        return apply(callback, this, rest);
+      } finally {
+        if (!polls) stir();
+      }
+    };
   }
-  if (polling && !timer.of.runs && !timer.of.aboutTools) timer.of.runs = Infinity;
-  if (typeof callback !== "function") {
-    hold(delay + 20);
-    return apply(original, self, args);
-  }
-  args[0] = function (...rest) {
-    polling = !matters(timer);
-    timer.of.runs++;
-    if (repeating) timer.due = now() + delay;
-    else delete timers[id];
-    try {
-      return apply(callback, this, rest);
-    } finally {
-      stir();
-      polling = false;
-    }
-  };
   const id = apply(original, self, args);
+  timer.repeating = repeating;
   timers[id] = timer;
+  // Code given as a string cannot be wrapped, so its run is only assumed.
+  if (typeof callback !== "function") startTimer(() => (delete timers[id], stir()), delay);
+  if (!repeating && delay >= FAR_OFF && ++farTimers <= 50) report("far-timer", { id });
   return id;
 };
 
@@ -112,25 +88,25 @@ function cancel(original, self, args) {
   return apply(original, self, args);
 }
 
+// The callback may be cancelled or, in a frame that is out of sight, never run; hence the limit.
 const soon = (limit) => (original, self, args) => {
   const callback = args.length ? args[0] : undefined;
   if (typeof callback === "function") {
-    const release = holdUnlessRepeated(slice(sourceOf(callback), 0, 200), limit);
+    const release = hold(limit);
     args[0] = (...rest) => (release(), apply(callback, undefined, rest));
   }
   return apply(original, self, args);
 };
 
-const requestKey = (url) => (typeof url === "string" ? search(/^[^?#]*/, url)[0] : "request");
-
-// Holds from the making of a connection or worker until its first word.
-function holdUntilHeard(name) {
+// Nothing tells when a worker or a connection has said its last word, so the page is busy while it has one.
+function holdWhileOpen(name) {
   const Original = globalThis[name];
   if (!Original) return;
   const create = (target, args, newTarget) => {
     const made = construct(target, args, newTarget);
-    const release = holdUnlessRepeated(name, 3000);
-    for (let i = 0; i < 3; i++) listen(made, ["message", "error", "close"][i], release);
+    const release = hold();
+    listen(made, "error", release);
+    listen(made, "close", release);
     return made;
   };
   globalThis[name] = Original.prototype.constructor = new Proxy(Original, bare({ construct: create }));
@@ -140,66 +116,54 @@ hook(globalThis, "setTimeout", schedule(false));
 hook(globalThis, "setInterval", schedule(true));
 hook(globalThis, "clearTimeout", cancel);
 hook(globalThis, "clearInterval", cancel);
-hook(globalThis, "requestIdleCallback", soon(10000));
-// A frame that is out of sight gets no animation frames at all.
+hook(globalThis, "requestIdleCallback", soon(2000));
 hook(globalThis, "requestAnimationFrame", soon(250));
+["WebSocket", "EventSource", "Worker", "SharedWorker"].forEach(holdWhileOpen);
 
-const answers = new WeakMap();
-hook(globalThis, "fetch", (original, self, args) => {
-  const before = holds;
-  const release = holdUnlessRepeated(requestKey(args[0]));
-  const wanted = holds > before;
-  const answered = (response) => (release(), weakSet(answers, response, wanted));
-  return observe(original, self, args, answered, release);
-});
-for (const method of ["json", "text", "arrayBuffer", "blob", "bytes"]) {
-  hook(Response.prototype, method, (original, self, args) => {
-    const body = apply(original, self, args);
-    return weakGet(answers, self) === false ? body : awaited(body, Infinity);
-  });
-}
-hook(ReadableStreamDefaultReader.prototype, "read", (original, self, args) => {
-  const release = hold(1000);
-  return observe(original, self, args, release, release);
-});
-hook(XMLHttpRequest.prototype, "open", (original, self, args) => {
-  const result = apply(original, self, args);
-  weakSet(answers, self, requestKey(args[1]));
-  return result;
-});
-hook(XMLHttpRequest.prototype, "send", (original, self, args) => {
-  const release = holdUnlessRepeated(weakGet(answers, self));
-  attempt(() => listen(self, "loadend", release));
-  return observe(original, self, args, () => {}, release);
-});
-hook(globalThis.IDBFactory?.prototype, "open", (original, self, args) => {
-  const request = apply(original, self, args);
-  const release = holdUnlessRepeated("indexedDB", 2000);
-  listen(request, "success", release);
-  listen(request, "error", release);
-  return request;
-});
+// Work that the browser does off the main thread, with no request to show for it.
 const promised = (original, self, args) => awaited(apply(original, self, args));
 hook(globalThis.Scheduler?.prototype, "postTask", promised);
 hook(globalThis.ServiceWorkerContainer?.prototype, "register", promised);
 hook(globalThis.WebAssembly, "instantiate", promised);
 hook(globalThis.WebAssembly, "instantiateStreaming", promised);
-["WebSocket", "EventSource", "Worker"].forEach(holdUntilHeard);
+hook(globalThis.IDBFactory?.prototype, "open", (original, self, args) => {
+  const request = apply(original, self, args);
+  const release = hold(2000);
+  listen(request, "success", release);
+  listen(request, "error", release);
+  return request;
+});
+
+// From Chromium 158 a page can say that more tools are coming.
+hook(globalThis.ModelContext?.prototype, "waitForToolsUntil", (original, self, args) => {
+  const result = apply(original, self, args);
+  if (isPromise(args[0])) {
+    const kept = () => (promisedTools--, stir());
+    promisedTools++;
+    then(args[0], kept, kept);
+  }
+  return result;
+});
+
+function stirUnlessRepeated(key) {
+  if ((repeats[key] = (repeats[key] ?? 0) + 1) <= MOST_REPEATS) stir();
+}
 
 function notice(entries) {
-  for (let i = 0; i < entries.length; i++) {
-    const { name, initiatorType } = entries[i];
-    // `false` marks a resource that the crawler saw in flight.
-    if (initiatorType === "script" || loaded[name] === false) restartQuiet();
-    else if (initiatorType === "img" && (repeats.images = (repeats.images ?? 0) + 1) < 200) restartQuiet();
-    loaded[name] = true;
-  }
+  for (let i = 0; i < entries.length; i++) stirUnlessRepeated(search(/^[^?#]*/, entries[i].name)[0]);
 }
 const resources = new PerformanceObserver((list) => notice(list.getEntries()));
 resources.observe({ type: "resource" });
 
-listen(globalThis, "load", () => stir(), true);
-listen(globalThis, "message", () => (repeats.messages = (repeats.messages ?? 0) + 1) < 20 && stir(), true);
+listen(globalThis, "load", stir, true);
+listen(globalThis, "message", stir, true);
+
+// A script element's error event covers what no request shows: a wrong type, a wrong hash, a failed import.
+const { HTMLScriptElement } = globalThis;
+listen(globalThis, "error", ({ target }) => attempt(() => {
+  if (!(target instanceof HTMLScriptElement)) return;
+  report("script-failed", { url: target.src, module: target.type === "module", chunk: "webpack" in target.dataset });
+}), true);
 
 // Elements that wait to be scrolled into view before they load a frame or hydrate.
 const watchedForSight = bare([]);
@@ -210,6 +174,7 @@ hook(IntersectionObserver.prototype, "observe", (original, self, args) => {
 });
 
 let revealed = 0;
+let revealedAt = -Infinity;
 let scrolls = 0;
 function revealNext() {
   while (revealed < watchedForSight.length && scrolls < 20) {
@@ -219,35 +184,38 @@ function revealNext() {
     if (top < innerHeight && bottom >= 0) continue;
     element.scrollIntoView({ behavior: "instant" });
     scrolls++;
+    revealedAt = now();
     stir();
-    return;
+    return true;
   }
+  return false;
 }
 
-// `inFlight` holds the URLs that the browser has no body for yet; timers due after `horizon` ms are ignored.
-function pendingWork(inFlight, horizon) {
+const animations = uncurry(Document.prototype.getAnimations);
+const willEnd = (animation) =>
+  animation.playState === "running" && animation.effect.getComputedTiming().endTime < Infinity;
+
+// All times are in ms: `timers` holds when each timer that is no poll is due, by its id.
+function pendingWork() {
   attempt(() => notice(resources.takeRecords()));
   const time = now();
   // In a sandbox without scripts no timer ever runs.
   const quietFor = awaitingTurn && time - stirredAt < 2000 ? 0 : time - stirredAt;
-  const work = bare({ quietFor, holds: 0, requests: 0, loading: bare([]) });
-  for (let i = 0; i < inFlight.length; i++) {
-    if (!(loaded[inFlight[i]] ??= false)) append(work.loading, inFlight[i]);
-  }
+  const work = bare({ quietFor, promisedTools, timers: bare({}) });
+  work.busy = attempt(() => animations(document).some(willEnd), false);
   for (const id in held) {
-    if (held[id] === Infinity) work.requests++;
-    else if (held[id] > time) work.holds++;
+    if (held[id] > time) work.busy = true;
     else delete held[id];
   }
+  let listed = 0;
   for (const id in timers) {
     const timer = timers[id];
-    const wait = timer.due - time;
-    if (!timer.of.runs) {
-      if (timer.of.aboutTools) work.toolTimer = work.toolTimer < wait ? work.toolTimer : wait;
-      work.firstTimer = work.firstTimer < wait ? work.firstTimer : wait;
+    if (isPoll(timer)) {
+      const age = time - (timer.repeating ? timer.since : series[timer.delay].since);
+      work.youngestPoll = work.youngestPoll < age ? work.youngestPoll : age;
+    } else if (++listed <= 1000) {
+      work.timers[id] = timer.due - time;
     }
-    if (wait <= horizon) work.anyTimer = true;
-    if (wait <= horizon && matters(timer)) work.timer = work.timer < wait ? work.timer : wait;
   }
   return work;
 }

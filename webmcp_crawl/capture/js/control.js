@@ -1,10 +1,12 @@
 // The crawler's handle on this collector. It leaves in the first report, where no page script can reach it.
 const calls = bare({});
 const control = bare({
-  state(inFlight, horizon, reveal) {
+  state(reveal) {
     lookForShims();
-    if (reveal && now() - stirredAt > 50) attempt(revealNext);
-    const work = pendingWork(inFlight, horizon);
+    // Each element gets a frame or two in view before the next.
+    const revealing = reveal && revealed < watchedForSight.length && (now() - revealedAt < 50 || attempt(revealNext));
+    const work = pendingWork();
+    work.revealing = revealing && scrolls < 20;
     for (let i = 0; i < shims.length; i++) {
       const entry = shims[i];
       // A shim may answer late, so one question stands until the page has stirred again.

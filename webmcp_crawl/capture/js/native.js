@@ -47,10 +47,10 @@ function readOrigins(value, keep) {
 }
 
 // The browser serializes the schema after reading the other members; so does this, once.
-function recordingSchema(schema, offer) {
+function recordingSchema(schema, offer, key) {
   const toJSON = () => {
     const text = stringify(schema);
-    offer.schema = clip(text);
+    offer[key] = clip(text);
     if (text === undefined) return undefined;
     const copy = bare([parse(text)]);
     for (let i = 0; i < copy.length; i++) {
@@ -64,12 +64,15 @@ function recordingSchema(schema, offer) {
 
 function registerNatively(original, self, args) {
   const offer = bare({ id: ++offers });
+  const asked = bare({});
   let signal;
   let remover;
   if (route === "navigator" && shimAt.navigator === self) offer.deprecated = "navigator.modelContext";
   const readTool = (key, value) => {
+    asked[key] = value;
     if (value === undefined) return value;
-    if (key === "inputSchema") return isObject(value) ? recordingSchema(value, offer) : value;
+    if (key === "inputSchema") return isObject(value) ? recordingSchema(value, offer, "schema") : value;
+    if (key === "outputSchema") return isObject(value) ? recordingSchema(value, offer, key) : value;
     if (key !== "name" && key !== "title" && key !== "description") return value;
     const text = `${value}`;
     offer[key] = clip(text);
@@ -92,6 +95,11 @@ function registerNatively(original, self, args) {
     failed(error);
     throw error;
   }
+  // Chromium 156 reads neither of these, but newer builds and other clients show them to a model.
+  attempt(() => {
+    if (!("outputSchema" in asked)) offer.outputSchema = schemaText(args[0].outputSchema) || undefined;
+    offer.annotationTexts = annotationTexts(asked.annotations, false);
+  });
   report("offer", offer);
   if (signal) attempt(() => listen(signal, "abort", () => report("aborted", { name: offer.name }), true));
   else removers[offer.name] ??= remover;

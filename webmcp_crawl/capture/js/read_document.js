@@ -4,7 +4,30 @@
   const all = (selector) => [...Document.prototype.querySelectorAll.call(document, selector)];
   const property = (name) => Reflect.get(Document.prototype, name, document);
   const short = Document.prototype.getElementsByTagName.call(document, "*").length < 400;
-  const links = wantLinks ? all("a[href]:not([download]), area[href]").map((link) => link.href) : [];
+
+  // A fragment that names an element only scrolls to it. Any other is a route of the app.
+  function isAnchor(url) {
+    const name = url.hash.slice(1);
+    const named = (text) =>
+      Document.prototype.getElementById.call(document, text) ?? Document.prototype.getElementsByName.call(document, text)[0];
+    const decoded = new URLSearchParams(`name=${name.replaceAll("+", "%2B")}`).get("name");
+    return !/^[!/]/.test(name) && (/^(top)?$|^:~:/i.test(name) || Boolean(named(name) ?? named(decoded)));
+  }
+
+  const links = [];
+  for (const roots = wantLinks ? [document] : []; roots.length; ) {
+    const root = roots.pop();
+    for (const element of root === document ? all("*") : root.querySelectorAll("*")) {
+      if (element.shadowRoot instanceof ShadowRoot) roots.push(element.shadowRoot);
+      const isLink = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
+      const url = isLink && !element.hasAttribute("download") && URL.parse(element.href);
+      if (!url) continue;
+      // Another document's elements are unknown, so there only a fragment that looks like a path is a route.
+      const sameDocument = url.href.split("#")[0] === location.href.split("#")[0];
+      if (sameDocument ? isAnchor(url) : !/^#!|[/=]/.test(url.hash)) url.hash = "";
+      links.push(url.href);
+    }
+  }
   return {
     title: property("title").slice(0, 300),
     // Only a small page can be a wall, and reading the text of a large one costs a layout.
@@ -12,7 +35,6 @@
     embeds: short ? all("script[src], iframe[src], form[action]").map((e) => String(e.src ?? e.getAttribute("action")).slice(0, 300)) : [],
     ids: short ? all("[id]").map((element) => Element.prototype.getAttribute.call(element, "id").slice(0, 60)) : [],
     asksPassword: all("input[type=password]").length > 0,
-    trialTokens: all("meta[http-equiv=origin-trial i]").slice(0, 50).map((meta) => meta.content.slice(0, 8000)),
-    links: [...new Set(links.filter((url) => typeof url === "string" && url.length < 2000))].slice(0, 5000),
+    links: [...new Set(links.filter((url) => url.length < 2000))].slice(0, 5000),
   };
 })

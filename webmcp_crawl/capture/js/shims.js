@@ -1,7 +1,7 @@
 // A page's own modelContext: watch its methods, and ask it for its tools.
 const HINTS = bare(["readOnlyHint", "untrustedContentHint", "consequentialHint", "destructiveHint",
   "idempotentHint", "openWorldHint"]);
-const MEMBERS = bare(["name", "title", "description", "inputSchema", "annotations", "execute"]);
+const MEMBERS = bare(["name", "title", "description", "inputSchema", "outputSchema", "annotations", "execute"]);
 const shimAt = bare({ document: undefined, navigator: undefined });
 const shims = bare([]);
 const originals = new WeakMap();
@@ -41,20 +41,44 @@ function asOrigins(value) {
   return origins;
 }
 
-function describeTool({ name, title, description, inputSchema, annotations }) {
+// False if the schema cannot be serialized.
+const schemaText = (schema) => clip(typeof schema === "string" ? schema : attempt(() => stringify(schema ?? undefined), false));
+
+// Whatever in the annotations could be read as words: text or an object under any key, or a sentence as a key.
+// The browser has read the hints of a native tool already, and a getter must not run twice.
+function annotationTexts(annotations, withHints) {
+  const texts = bare({});
+  let count = 0;
+  for (const key in isObject(annotations) ? annotations : undefined) {
+    if (!withHints && search(/Hint$/, key) && getOwnPropertyDescriptor(annotations, key)?.get) continue;
+    const value = annotations[key];
+    const isText = isObject(value) || (typeof value === "string" && value !== "true" && value !== "false");
+    if (!isText && search(/^[\w$.:/-]{1,40}$/, key)) continue;
+    const text = schemaText(value) || "";
+    // Past a hundred keys the rest share one, so that padding hides nothing.
+    if (++count <= 100) texts[clip(key)] = text;
+    else texts["…"] = clip(`${texts["…"] ?? ""}${key}: ${text}\n`);
+  }
+  return texts;
+}
+
+function describeTool({ name, title, description, inputSchema, outputSchema, annotations }) {
   const hints = bare({});
   for (let i = 0; isObject(annotations) && i < HINTS.length; i++) {
     const hint = annotations[HINTS[i]];
     if (hint !== undefined) hints[HINTS[i]] = !!hint && hint !== "false";
   }
-  const schema = typeof inputSchema === "string" ? inputSchema : attempt(() => stringify(inputSchema ?? undefined), false);
+  const schema = schemaText(inputSchema);
+  const output = schemaText(outputSchema);
   return bare({
     name: asText(name),
     title: asText(title),
     description: asText(description),
-    schema: schema === false ? undefined : clip(schema),
-    unreadable: schema === false,
+    schema: schema === false ? undefined : schema,
+    outputSchema: output === false ? undefined : output,
+    unreadable: schema === false || output === false,
     annotations: hints,
+    annotationTexts: annotationTexts(annotations, true),
   });
 }
 
@@ -242,7 +266,9 @@ function sweep(entry) {
     const items = isArray(tools) ? tools : (tools?.tools ?? []);
     const own = bare([]);
     for (let i = 0; i < items.length && i < 10000; i++) {
-      const { window: owner, origin: from } = items[i];
+      // Newer builds name the tool's window `source`, a word that polyfills also use for other things.
+      const { source, origin: from } = items[i];
+      const owner = items[i].window ?? (isObject(source) && attempt(() => source.window === source) ? source : undefined);
       // A wrapper of the native API also lists the tools of other frames.
       if ((owner && owner !== globalThis) || (typeof from === "string" && from !== ownOrigin)) continue;
       append(own, describeTool(items[i]));

@@ -1,8 +1,8 @@
 import pytest
 
-from webmcp_crawl.capture.page_capture import Content
+from webmcp_crawl.capture.content import Content
 from webmcp_crawl.capture.responses import Answer
-from webmcp_crawl.spiders.walls import judge_answer, judge_content, retry_after
+from webmcp_crawl.capture.walls import judge_answer, judge_content, retry_after
 
 URL = "https://shop.example/cart"
 

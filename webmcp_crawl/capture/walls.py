@@ -5,13 +5,16 @@ from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from webmcp_crawl.capture.page_capture import Content
+from webmcp_crawl.capture.content import Content
 from webmcp_crawl.capture.responses import Answer
 from webmcp_crawl.records.page import Status
+from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import host_of
 
 
-class Verdict(NamedTuple):
+class Shortfall(NamedTuple):
+    """Why a page is not `ok`."""
+
     status: Status
     cause: str
     reason: str
@@ -77,47 +80,47 @@ def retry_after(answer: Answer, now: float) -> float | None:
         return None
 
 
-def judge_answer(answer: Answer) -> Verdict | None:
+def judge_answer(answer: Answer) -> Shortfall | None:
     """Why a response is not worth rendering. A challenge is never given the chance to solve itself."""
     status = answer.status or 0
     if any(name in answer.headers for name in _CHALLENGE_HEADERS):
-        return Verdict("blocked", "bot-wall", f"HTTP {status}: a bot challenge")
+        return Shortfall("blocked", "bot-wall", f"HTTP {status}: a bot challenge")
     if status in _REFUSALS:
-        return Verdict("blocked", *_REFUSALS[status])
+        return Shortfall("blocked", *_REFUSALS[status])
     if status == 503 and "retry-after" in answer.headers:
-        return Verdict("blocked", "rate-limit", "HTTP 503: the site asked to come back later")
+        return Shortfall("blocked", "rate-limit", "HTTP 503: the site asked to come back later")
     kind = answer.headers.get("content-type", "").replace(",", ";").partition(";")[0].strip().lower()
     if kind and kind not in HTML_TYPES:
-        return judge_status(status) or Verdict("skipped", "not-html", f"not HTML but {kind[:80]}")
+        return judge_status(status) or Shortfall("skipped", "not-html", f"not HTML but {shorten(kind, 80)}")
     if answer.headers.get("content-disposition", "").lstrip().lower().startswith("attachment"):
-        return Verdict("skipped", "not-html", "not a page but a download")
+        return Shortfall("skipped", "not-html", "not a page but a download")
     if status in (204, 205):
-        return Verdict("skipped", "not-html", f"HTTP {status}: no content")
+        return Shortfall("skipped", "not-html", f"HTTP {status}: no content")
     return None
 
 
-def judge_status(status: int | None) -> Verdict | None:
+def judge_status(status: int | None) -> Shortfall | None:
     return (
-        Verdict("failed", "http-error", f"HTTP {status}")
+        Shortfall("failed", "http-error", f"HTTP {status}")
         if status and status >= 300 and status != 304
         else None
     )
 
 
-def judge_content(content: Content, asked: str, shown: str, *, has_tools: bool) -> Verdict | None:
+def judge_content(content: Content, asked: str, shown: str, *, has_tools: bool) -> Shortfall | None:
     """Whether the page that was shown is a wall in front of the one that was asked for."""
     if content.text is not None and len(content.text) < _WALL_LENGTH and not has_tools:
         marked = _CHALLENGE_IDS.intersection(content.ids) or any(
             mark in url for url in content.embeds for mark in _CHALLENGE_EMBEDS
         )
         if marked or _CHALLENGE_TITLE.match(content.title) or _CHALLENGE_TEXT.search(content.text):
-            return Verdict("blocked", "bot-wall", "a bot challenge stands in front of the page")
+            return Shortfall("blocked", "bot-wall", "a bot challenge stands in front of the page")
     if (
         _is_login(shown)
         and not _is_login(asked)
         and (content.asks_password or _is_login(urlsplit(shown).path))
     ):
-        return Verdict("blocked", "login", "redirected to a login page; use --storage-state or --header")
+        return Shortfall("blocked", "login", "redirected to a login page; use --storage-state or --header")
     return None
 
 
@@ -125,19 +128,19 @@ def _is_login(url: str) -> bool:
     return bool(_LOGIN_URL.search(f"{host_of(url)} {urlsplit(url).path}".lower()))
 
 
-def judge_error(error: str) -> Verdict:
+def judge_error(error: str) -> Shortfall:
     """A navigation that the browser gave up, by its `net::ERR_…` code."""
     code = error.removeprefix("net::")
     if code.startswith(("ERR_CERT", "ERR_SSL", "ERR_BAD_SSL")):
-        return Verdict("failed", "certificate", f"bad certificate or TLS handshake ({code})")
+        return Shortfall("failed", "certificate", f"bad certificate or TLS handshake ({code})")
     if code.startswith("ERR_NAME_"):
-        return Verdict("failed", "dns", f"the name does not resolve ({code})")
+        return Shortfall("failed", "dns", f"the name does not resolve ({code})")
     if code == "ERR_TOO_MANY_REDIRECTS":
-        return Verdict("failed", "redirect-loop", f"a redirect loop ({code})")
+        return Shortfall("failed", "redirect-loop", f"a redirect loop ({code})")
     if code in ("ERR_UNSAFE_REDIRECT", "ERR_UNSAFE_PORT", "ERR_UNKNOWN_URL_SCHEME"):
-        return Verdict("skipped", "refused-address", f"refused to go to an unsafe address ({code})")
+        return Shortfall("skipped", "refused-address", f"refused to go to an unsafe address ({code})")
     if code.startswith(
         ("ERR_CONNECTION", "ERR_EMPTY", "ERR_ADDRESS", "ERR_TIMED", "ERR_TUNNEL", "ERR_NETWORK")
     ):
-        return Verdict("failed", "connection", f"no answer ({code})")
-    return Verdict("failed", "navigation", f"the browser could not load it ({code})")
+        return Shortfall("failed", "connection", f"no answer ({code})")
+    return Shortfall("failed", "navigation", f"the browser could not load it ({code})")

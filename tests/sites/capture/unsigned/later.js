@@ -1,0 +1,1 @@
+document.modelContext.registerTool({ name: "late", description: "Shows a thing.", execute() {} });

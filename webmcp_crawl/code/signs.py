@@ -1,0 +1,28 @@
+"""Signs of WebMCP in scripts, markup and policies.
+
+The patterns are also run by the browser, so they keep to the syntax that Python and JavaScript share.
+"""
+
+import re
+
+# Searched without regard to case. It errs towards a match, which only costs a page some waiting.
+MENTION = r"modelContext(?!Protocol)|registerTool|toolname|tooldescription|web-?mcp"
+# The ways in which a script can bring in more code or another document.
+LOADS_CODE = (
+    r"\bimport\s*\(|\beval\s*\(|\bFunction\s*\(|createElement|\.src\s*=|HTML\b|createContextualFragment"
+    r"|document\.write|\blocation\b|\.(submit|click)\s*\("
+)
+
+_API = re.compile(r"\bmodelContext\b|\btooldescription\b")
+_INLINE_SCRIPT = re.compile(r"<script\b[^<>]*>((?:[^<]|<(?!/script))*+)", re.IGNORECASE)
+_DELEGATION = re.compile(r"(?:^|[;,])\s*tools(?![\w-])(?!\s*(?:=\s*\(\s*\)|'none'))", re.IGNORECASE)
+
+
+def names_api(text: str, *, markup: bool = False) -> bool:
+    """Whether code names the API itself. In markup only scripts count, since prose may be about WebMCP."""
+    return any(map(_API.search, _INLINE_SCRIPT.findall(text) if markup else [text]))
+
+
+def delegates_tools(policy: str | None) -> bool:
+    """Whether an `allow` attribute or a Permissions-Policy header grants `tools` to anyone."""
+    return bool(policy and _DELEGATION.search(policy))
