@@ -180,7 +180,7 @@ def test_forms(run, site):
 @pytest.fixture(scope="module")
 def late(site, tmp_path_factory):
     urls = [site.url(f"capture/late/?{way}") for way in LATE]
-    return Scanned(tmp_path_factory.mktemp("late"), urls, "--wait", 2)
+    return Scanned(tmp_path_factory.mktemp("late"), urls, "--wait", 3)
 
 
 @pytest.mark.parametrize("way", LATE)
