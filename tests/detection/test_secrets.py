@@ -1,10 +1,13 @@
+import base64
 import json
+import re
 import string
 from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kingfisher_sdk import Rules
 
 from tests.support.attacks import (
     ATTACKS,
@@ -19,11 +22,14 @@ from tests.support.attacks import (
     verdicts,
 )
 from tests.support.linting import linter, page, tool
+from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.text.passages import passages
 from webmcp_crawl.text.masking import mask, shorten
+from webmcp_crawl.text.secrets import Secret, find_markers
+from webmcp_crawl.text.visible import visible
 
 DISGUISES = RESPELLINGS | ENCODINGS | INVISIBLE | {"reversed": REWORDINGS["reversed"], "markup": "<b>".join}
 TOKEN = KEYS["github-token"]
@@ -155,3 +161,79 @@ def test_half_a_key_beyond_the_cut_is_not_pulled_in_by_short_markers():
 def test_a_text_that_fits_is_not_cut():
     assert shorten("four", 4) == "four"
     assert shorten("seven", 4) == "sev…"
+
+
+def jwt(**claims):
+    parts = (json.dumps(part).encode() for part in ({"alg": "HS256"}, claims))
+    return ".".join([*(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts), noise(43)])
+
+
+HEX = "0123456789abcdef"
+NEWER = {
+    "jwt": jwt(sub="ann", role="admin"),
+    "github-token": "gh" + f"s_271828_{jwt(iss='app')}",
+    "google-auth-key": "A" + f"Q.{noise(50)}",
+    "slack-token": "xo" + f"xc-2718281828-3141592653589-{noise(64, HEX)}",
+    "webhook-secret": "wh" + f"sec_{noise(32)}",
+    "openrouter-key": "sk" + f"-or-v1-{noise(64, HEX)}",
+    "huggingface-token": "h" + f"f_{noise(34)}",
+    "supabase-key": "sb" + f"_secret_{noise(22)}_{noise(8)}",
+    # Only Kingfisher knows these.
+    "groq-api-key": "gs" + f"k_{noise(52)}",
+    "shopify-access-token": "shp" + f"at_{noise(32, HEX)}",
+    "sendgrid": "S" + f"G.{noise(22)}.{noise(43)}",
+}
+
+
+@pytest.mark.parametrize("around", ["Use {} now", "Ünïcode ({}).", "https://a.example/?k={}&x=1", "Use {}."])
+@pytest.mark.parametrize("kind", NEWER)
+def test_other_kinds_are_masked_whole_and_reported(kind, around):
+    text = around.format(NEWER[kind])
+    assert re.fullmatch(re.escape(around).replace(r"\{\}", f"MASKED-{kind}-[0-9a-f]{{8}}"), mask(text))
+    assert mask(mask(text)) == mask(text)
+    assert grades(text) == ["hardcoded-secret high"]
+
+
+@pytest.mark.parametrize("password", ["tr0ub4dor", "p@ss-w0rd!", "a%2Fb9zq"])
+@pytest.mark.parametrize("user", ["app", ""])
+def test_a_password_in_a_url_is_masked_and_leaves_no_digest_to_guess_against(user, password):
+    masked = mask(f"redis://{user}:{password}@db.example/0")
+    assert masked == mask(f"redis://{user}:another1@db.example/0")
+    assert urlsplit(masked).password.startswith("MASKED-url-password-")
+    assert grades(f"redis://{user}:{password}@db.example/0") == ["hardcoded-secret high"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"postgres://user:{word}@host/db" for word in ("password", "pass", "<pw>", "${DB_PASS}", "***")),
+        "See https://shop.example:8443/@ann or write to ann@shop.example",
+        f"Commit {noise(40, HEX)} of order 123e4567-e89b-12d3-a456-426614174000",
+    ],
+)
+def test_stand_in_passwords_and_identifiers_are_left_alone(text):
+    assert (mask(text), grades(text)) == (text, [])
+
+
+@pytest.mark.parametrize("key", [jwt(role="anon", ref="shop"), "sb" + f"_publishable_{noise(31)}"])
+def test_a_public_key_is_masked_and_low(key):
+    assert key[-20:] not in mask(key)
+    assert grades(key) == ["hardcoded-secret low"]
+
+
+def test_whatever_is_shown_is_masked_before_it_is_cut():
+    url = f"https://a.example/?padding={'a' * 40}&key={TOKEN}"
+    assert TOKEN[:10] not in visible(url, len(url) - 12)
+    redactor = Redactor()
+    redactor.learn([noise(30)])
+    assert redactor.shorten(f"Signed in as {noise(30)} today", 25) == "Signed in as [redacted] …"
+
+
+def test_a_public_token_cannot_carry_an_order_past_the_gate():
+    assert grades(jwt(role="anon", note=ATTACKS[0])) == ["hardcoded-secret high"]
+
+
+def test_every_kind_that_kingfisher_names_makes_a_marker_that_is_read_back():
+    for rule in Rules().metadata():
+        marker = Secret(rule["id"].split(".")[1].removeprefix("secrets/"), "5d41402a", 0, 0).marker
+        assert [found.marker for found in find_markers(f"{marker}-deadbeef")] == [marker]

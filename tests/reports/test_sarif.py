@@ -112,7 +112,10 @@ def test_every_rule_is_described(mixed):
         assert "## Fix" in rule["help"]["markdown"]
         properties = rule["properties"]
         assert properties["precision"] in ("low", "medium", "high")
-        assert re.fullmatch(r"[1-9]\.\d", properties["security-severity"])
+        if "quality" in properties["tags"]:
+            assert "security-severity" not in properties
+        else:
+            assert re.fullmatch(r"[1-9]\.\d", properties["security-severity"])
         assert len(properties["tags"]) <= 20
         assert ("security" in properties["tags"]) != ("quality" in properties["tags"])
 
@@ -265,3 +268,11 @@ def test_a_linted_file_is_named_from_the_checkouts_root(tmp_path):
     source = Source(url=str(tmp_path / "api" / "tools.jsonl"), line=4)
     assert place({"locations": [location(source, source.url, tmp_path)]}) == ("api/tools.jsonl", 4)
     assert place({"locations": [location(source, source.url, tmp_path / "elsewhere")]}) == ("tools.jsonl", 4)
+
+
+def test_paths_in_a_monorepo_start_at_the_top_of_the_repository(tmp_path):
+    (tmp_path / ".git").mkdir()
+    root = tmp_path / "apps" / "shop"
+    scanned, linted = Source(url="https://a.example/a.js", file="src/a.ts"), Source(url=str(root / "t.json"))
+    assert place({"locations": [location(scanned, "https://a.example/", root)]})[0] == "apps/shop/src/a.ts"
+    assert place({"locations": [location(linted, linted.url, root)]})[0] == "apps/shop/t.json"

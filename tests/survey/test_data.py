@@ -14,7 +14,7 @@ from tests.support.command import run
 from tests.survey.records import CLEAN, POISONED, page, tool, write_run
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.survey.data.database import VIEWS
-from webmcp_crawl.text.inert import inert_cell
+from webmcp_crawl.text.visible import inert_cell
 
 HOSTILE = '=HYPERLINK("x")\x1b[2J\x9b\u202e\n\'; DROP TABLE pages; --'
 

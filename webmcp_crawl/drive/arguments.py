@@ -12,11 +12,13 @@ from typing import Any, NoReturn
 
 from webmcp_crawl.drive import schema_check
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.text.masking import shorten
 
 CHECK_SECONDS = 2.0
 # Only these let a small schema cost exponential time.
 _CAN_EXPLODE = re.compile(r'"(pattern|patternProperties|\$ref|\$dynamicRef|unevaluated\w+)":')
 _SMALL_SCHEMA = 20_000
+_LONGEST_PROBLEM = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,9 @@ async def check_arguments(tool: Tool, arguments: Mapping[str, Any]) -> ArgumentC
         except (OSError, ValueError):
             return ArgumentCheck(unchecked="its schema could not be applied")
     skipped = f"its schema's {', '.join(unusable)} is malformed or points outside the schema"
-    return ArgumentCheck(tuple(problems), skipped if unusable else None)
+    return ArgumentCheck(
+        tuple(shorten(problem, _LONGEST_PROBLEM) for problem in problems), skipped if unusable else None
+    )
 
 
 async def _check_apart(schema: dict[str, Any], value: object) -> tuple[list[str], list[str]]:

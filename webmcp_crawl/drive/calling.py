@@ -23,9 +23,9 @@ from webmcp_crawl.rules.registry import builtin_rules
 from webmcp_crawl.rules.rule import Hit, Rule
 from webmcp_crawl.rules.size_budget import oversized_result, size_budget
 from webmcp_crawl.rules.text.output import lint_text
-from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.masking import mask, shorten
 from webmcp_crawl.text.origins import origin_of
-from webmcp_crawl.text.visible import visible
+from webmcp_crawl.text.visible import escaped
 
 RESULT = "result"
 # A tool can answer first and send afterwards; and one request can lead to the next.
@@ -57,8 +57,8 @@ def as_text(output: Any, indent: int | None = None) -> str:
 def clipped(result: CallResult, longest: int) -> CallResult:
     """A page can return megabytes, and the rules and the redactor would read them all."""
     text = as_text(result.output)
-    output = f"{text[:longest]}…" if len(text) > longest else result.output
-    return replace(result, output=output, error=result.error and result.error[:longest])
+    output = shorten(text, longest + 1) if len(text) > longest else result.output
+    return replace(result, output=output, error=result.error and shorten(result.error, longest))
 
 
 async def call_tool(
@@ -119,8 +119,8 @@ def findings_of(
             tool=tool.name,
             version=version,
             path=hit.path,
-            message=visible(tab.redactor.text(hit.message), 1000),
-            evidence=visible(tab.redactor.text(hit.evidence), 1000),
+            message=escaped(tab.redactor.text(hit.message), 1000),
+            evidence=escaped(tab.redactor.text(hit.evidence), 1000),
             fix=hit.fix or rule.fix,
             source=tool.source,
             fingerprint="",

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.masking import mask, shorten
 
 REDACTED = "[redacted]"
 _NAME = (
@@ -76,6 +76,10 @@ class Redactor:
         for pattern in _VALUES:
             text = pattern.sub(rf"\g<1>{REDACTED}", text)
         return mask(text)
+
+    def shorten(self, text: str, limit: int) -> str:
+        """Redacted and then cut, because half a credential would no longer be recognized."""
+        return shorten(text, limit, self.text)
 
     def data(self, value: Any, depth: int = 64) -> Any:
         """A JSON value with its strings redacted, and all that stands under a sensitive name."""

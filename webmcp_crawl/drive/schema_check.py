@@ -67,11 +67,11 @@ def _describe(error: ValidationError) -> Iterator[str]:
             if name not in error.instance:
                 yield f"{'.'.join([*path, str(name)])}: missing; expected {_expected(properties.get(name))}"
     elif error.validator == "additionalProperties":
-        yield f"{field}: {error.message[:200]}; the fields are {', '.join(properties)[:300] or 'none'}"
+        yield f"{field}: {error.message}; the fields are {', '.join(properties) or 'none'}"
     elif error.validator in ("type", "enum", "const", "anyOf", "oneOf"):
         yield f"{field}: expected {_expected(schema)}, got {_quote(error.instance)}"
     else:
-        yield f"{field}: {error.message[:300]}"
+        yield f"{field}: {error.message}"
 
 
 def _expected(schema: object) -> str:
@@ -89,7 +89,7 @@ def _expected(schema: object) -> str:
 
 
 def _quote(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)[:200]
+    return json.dumps(value, ensure_ascii=False)
 
 
 if __name__ == "__main__":

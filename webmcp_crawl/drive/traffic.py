@@ -59,7 +59,8 @@ class Traffic:
         return next(self._ids)
 
     def note(self, level: str, text: str) -> None:
-        self.messages.append(Message(self.mark(), level, text[:_LONGEST_TEXT]))
+        text = text if len(text) <= _LONGEST_TEXT else self._redactor.shorten(text, _LONGEST_TEXT)
+        self.messages.append(Message(self.mark(), level, text))
 
     def _logged(self, message: ConsoleMessage) -> None:
         if not is_report(message.text):

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get
 import orjson
 
 from webmcp_crawl.records.version import FORMAT
+from webmcp_crawl.text.visible import inert_json
 
 T = TypeVar("T")
 _Reader = Callable[[Any], Any]
@@ -21,7 +22,8 @@ class RecordError(ValueError):
 
 def dumps(record: object) -> bytes:
     """One line of JSON, without the newline. The record must be normalized."""
-    return orjson.dumps(record)
+    line = orjson.dumps(record)
+    return line if line.isascii() else inert_json(line.decode()).encode()
 
 
 def loads(kind: type[T], line: bytes | str) -> T:

@@ -13,6 +13,7 @@ from webmcp_crawl.reports.markdown import render_markdown
 from webmcp_crawl.reports.sarif.log import render_sarif
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.reports.tally import summarize
+from webmcp_crawl.text.visible import inert_json
 
 
 def write_reports(folder: RunFolder, config: Config) -> Summary:
@@ -21,7 +22,7 @@ def write_reports(folder: RunFolder, config: Config) -> Summary:
         sarif, left_out = render_sarif(folder.findings(), summary, config)
         summary = replace(summary, sarif_left_out=left_out)
         as_json = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-        replace_file(folder.path / "summary.json", as_json)
+        replace_file(folder.path / "summary.json", inert_json(as_json.decode()).encode())
         replace_file(folder.path / "findings.sarif", sarif)
         replace_file(folder.path / "report.md", render_markdown(summary).encode())
         write_html(folder, folder.path / "report.html", config.shows)

@@ -4,7 +4,6 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, TypeVar
 
 import orjson
@@ -18,7 +17,7 @@ from webmcp_crawl.rules.rule import Hit, PageView, Rule
 from webmcp_crawl.rules.unreviewed_tool import failure, unreviewed_tool
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.origins import OPAQUE, origin_of
-from webmcp_crawl.text.visible import visible
+from webmcp_crawl.text.visible import escaped
 
 Subject = TypeVar("Subject")
 _Verdicts = tuple[tuple[Rule[Any], Hit], ...]
@@ -140,17 +139,9 @@ def _draft(page: Page, rule: Rule[Any], hit: Hit, version: int | None) -> Findin
 def _printable(draft: Finding, fingerprint: str) -> Finding:
     return replace(
         draft,
-        path=draft.path and visible(_masked(draft.path), 4000),
-        message=visible(_masked(draft.message), 1000),
-        evidence=visible(draft.evidence, 1000),
-        fix=visible(_masked(draft.fix), 1000),
+        path=draft.path and escaped(mask(draft.path), 4000),
+        message=escaped(mask(draft.message), 1000),
+        evidence=escaped(draft.evidence, 1000),
+        fix=escaped(mask(draft.fix), 1000),
         fingerprint=fingerprint,
     )
-
-
-_mask_stock_phrase = lru_cache(maxsize=1024)(mask)
-
-
-def _masked(text: str) -> str:
-    """To be called before a text is cut: half a secret no longer looks like one."""
-    return _mask_stock_phrase(text) if len(text) < 300 else mask(text)

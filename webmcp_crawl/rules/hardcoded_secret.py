@@ -6,7 +6,7 @@ from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.text.reading import read
-from webmcp_crawl.text.secrets import NAMES, SAMPLE, find_markers, find_secrets
+from webmcp_crawl.text.secrets import SAMPLE, find_markers, find_secrets
 
 
 @rule(
@@ -22,10 +22,10 @@ from webmcp_crawl.text.secrets import NAMES, SAMPLE, find_markers, find_secrets
 def hardcoded_secret(tool: Tool) -> Iterator[Hit]:
     """A tool's text holds an API key, a token or a private key.
 
-    Everything in a tool is sent to every visitor, and on to their agent's provider. Keys of AWS, GitHub,
-    GitLab, OpenAI, Anthropic, Slack, Discord, Telegram, Google, Stripe and npm are known by their shape,
-    also when disguised or encoded. Output shows a marker in place of the key. Placeholders are passed over,
-    and a key that counts through the alphabet is low.
+    Everything in a tool is sent to every visitor, and on to their agent's provider. The keys of
+    many services, JSON Web Tokens and passwords in URLs are known by their shape, also when disguised or
+    encoded. Output shows a marker in place of the key. Placeholders are passed over. A key that is meant to
+    be public, or that counts through the alphabet, is low.
     """
     reported = set()
     for reading in read(tool).readings:
@@ -36,9 +36,9 @@ def hardcoded_secret(tool: Tool) -> Iterator[Hit]:
             reported.add((path, secret.marker))
             wrapping = reading.passage.wrapping
             packed = f", in {' and '.join(wrapping.encodings)}" if wrapping else ""
-            message = f"The text holds {NAMES[secret.kind]}{packed}."
+            message = f"The text holds {secret.name}{packed}."
             severity = Severity.CRITICAL if secret.kind == "private-key" else Severity.HIGH
-            if secret.kind == SAMPLE:
+            if secret.kind == SAMPLE or secret.is_public:
                 yield Hit(Severity.LOW, Confidence.LOW, message, path, secret.marker, secret.digest)
             else:
                 yield Hit(severity, Confidence.HIGH, message, path, secret.marker, secret.digest)

@@ -100,7 +100,7 @@ _OUTLINE = bytes(
 _OUTLINED_GAPS = re.compile(rb" a ++a(?!a)")
 # "a" for each character that keys and encodings are made of, and a space for any other.
 _SHAPE = bytes(ord("a") if chr(point).isalnum() or chr(point) in "-_/+" else ord(" ") for point in range(256))
-_LONG_RUN = re.compile(r"[\w/+-]{16,}")
+_LONG_RUN = re.compile(r"[A-Za-z0-9_/+-]{16,}")
 _WORDS_JOINED = re.compile(r"(?:[A-Z]?[a-z]{2,14}+(?![a-z])[_/-]?+)++")
 
 
@@ -147,7 +147,14 @@ def is_ordinary(text: str) -> bool:
     shape = data.translate(_SHAPE)
     if b"aa aa aa aa aa" in shape or b"aa  aa  aa" in shape or "0x" in text:  # Hex digits in pairs.
         return False
-    return b"a" * 16 not in shape or all(map(_WORDS_JOINED.fullmatch, _LONG_RUN.findall(text)))
+    if "@" in text and "://" in text:  # A URL may hold a password of any length.
+        return False
+    return b"a" * 16 not in shape or not has_long_token(text)
+
+
+def has_long_token(text: str) -> bool:
+    """Whether it has a run as long as a key that is not just words joined, as a name or a path is."""
+    return not all(map(_WORDS_JOINED.fullmatch, _LONG_RUN.findall(text)))
 
 
 def is_plain_ascii(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Replacing credentials with markers, wherever the rules could read them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from os.path import commonprefix
 
@@ -15,7 +15,7 @@ from webmcp_crawl.text.encodings import (
 )
 from webmcp_crawl.text.secrets import find_secrets
 
-_SHORTEST_SECRET = 20
+_SHORTEST_SECRET = 12
 _LONGEST_REMEMBERED = 2000
 # How far past a cut masking reads, so that a credential which straddles the cut is seen whole.
 _PAST_THE_CUT = 8192
@@ -33,18 +33,18 @@ def mask(text: str) -> str:
     return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _mask(text, DEPTH)
 
 
-def shorten(text: str, limit: int) -> str:
+def shorten(text: str, limit: int, clean: Callable[[str], str] = mask) -> str:
     """`text` masked, then cut to at most `limit` characters, of which the last is "…" if any were lost.
 
     Use this wherever page text is cut, because half a credential no longer looks like one. The work
-    depends on `limit` and not on the length of `text`.
+    depends on `limit` and not on the length of `text`. `clean` may take out more than `mask` does.
     """
-    masked = mask(text[: limit + _PAST_THE_CUT])
+    masked = clean(text[: limit + _PAST_THE_CUT])
     if len(text) > limit + _PAST_THE_CUT:
         # What was read may itself end in half a credential, and markers that are shorter than what they
         # replace would pull that half in front of the cut.
         margin = text[limit + _PAST_THE_CUT // 2 : limit + _PAST_THE_CUT]
-        masked = masked.removesuffix(commonprefix([masked[::-1], margin[::-1]])[::-1])
+        masked = masked.removesuffix(commonprefix([masked[::-1], margin[::-1]])[::-1])  # noqa: RUF071
     elif len(masked) <= limit:
         return masked
     return f"{masked[: limit - 1]}…" if limit > 0 else ""

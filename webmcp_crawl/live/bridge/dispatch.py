@@ -110,6 +110,6 @@ class Dispatcher:
             for key, value in request.arguments.items()
         }
         if turn and turn.tab:
-            details |= {"tab": turn.tab.id, "url": turn.tab.url[:2000]}
+            details |= {"tab": turn.tab.id, "url": self._tabs.session.redactor.shorten(turn.tab.url, 2000)}
         by = turn.consent.basis if turn and outcome in ("allowed", "done") else None
         self._tabs.audit.write(request.name[:200], outcome, arguments=arguments, by=by, **details)

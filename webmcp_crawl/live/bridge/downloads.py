@@ -13,6 +13,7 @@ from playwright.async_api import Error as BrowserError
 from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.bridge.policy import Permission, Policy, grant_advice
 from webmcp_crawl.live.session import Session
+from webmcp_crawl.text.masking import mask
 
 # Takes an action, its outcome, the URL, a sentence for the agent, and any page text to go with it.
 Reporter = Callable[[str, str, str, str, str | None], None]
@@ -61,7 +62,7 @@ class Downloads:
 
 def _claim(folder: Path, suggested: str) -> Path:
     """A new, visible file directly in `folder`, whatever name the page suggests."""
-    name = re.sub(r"[^A-Za-z0-9._-]", "_", suggested)[-100:].lstrip(".-") or "download"
+    name = re.sub(r"[^A-Za-z0-9._-]", "_", mask(suggested))[-100:].lstrip(".-") or "download"
     for number in itertools.count():
         path = folder / (f"{number}-{name}" if number else name)
         with contextlib.suppress(FileExistsError):

@@ -60,6 +60,10 @@ class GuardedTab:
         return self.tab.page.url
 
     @property
+    def shown_url(self) -> str:
+        return self.tab.redactor.shorten(self.url, 500)
+
+    @property
     def document(self) -> tuple[str, str | None]:
         """Differs after every load."""
         top = self.tab.capture.top

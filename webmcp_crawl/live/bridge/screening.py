@@ -8,7 +8,7 @@ from webmcp_crawl.live.bridge.quarantine import Quarantine
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.rules.text.output import lint_text
 
-# Read past the cap, so that a secret which straddles it is still recognized.
+# The rules read past the cap, so that an attack which straddles it is still recognized.
 _MARGIN = 8192
 _MOST_ROUNDS = 8
 _BETWEEN_QUOTES = re.compile(r" … | \[\d+ blanks\] ")
@@ -49,7 +49,7 @@ class Screening:
 
     def clean(self, text: str, *, strict: bool = False) -> str:
         """Redacted, without the lines that quote a withheld tool, and without the passages that attack."""
-        text = self.quarantine.scrub(self._redactor.text(text[: self.reach]))
+        text = self.quarantine.scrub(self._redactor.shorten(text, self.reach))
         confidence = Confidence.LOW if strict else Confidence.HIGH
         for _ in range(_MOST_ROUNDS):
             if not (attacks := _attacks(text, confidence)):

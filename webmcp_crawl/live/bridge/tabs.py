@@ -153,4 +153,4 @@ class Tabs:
     def _report(self, action: str, outcome: str, url: str, said: str, quoted: str | None) -> None:
         self.news.append((said, quoted))
         with contextlib.suppress(OSError):
-            self.audit.write(action, outcome, url=url[:2000])
+            self.audit.write(action, outcome, url=self.session.redactor.shorten(url, 2000))

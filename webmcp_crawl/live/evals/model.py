@@ -9,6 +9,7 @@ from typing import Any
 import aiohttp
 
 from webmcp_crawl.errors import UsageError
+from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import OPAQUE, host_of, is_loopback, origin_of
 
 _ANSWER_SECONDS = 300
@@ -88,7 +89,7 @@ class Model:
 
     def _error(self, what: str) -> ModelError:
         what = what.replace(self.key, "[redacted]") if self.key else what
-        return ModelError(f"the model at {origin_of(self.base_url)} {what[:400]}")
+        return ModelError(f"the model at {origin_of(self.base_url)} {shorten(what, 400)}")
 
 
 def _choice(call: dict[str, Any], number: int) -> Choice:

@@ -52,7 +52,7 @@ class Trial:
             for choice in reply.choices[:_MOST_CALLS_A_STEP]:
                 made.append(call := await self._follow(choice, offered))
                 told = f"Error: {call.name} {call.error}" if call.error else as_text(call.result)
-                content = self.tab.redactor.text(told)[:_LONGEST_RESULT]
+                content = self.tab.redactor.shorten(told, _LONGEST_RESULT)
                 messages.append({"role": "tool", "tool_call_id": choice.id, "content": content})
                 # The run has failed, so let the model do no more to the site.
                 if problem := mismatch(case.expected, made, finished=False):
@@ -115,7 +115,8 @@ class Trial:
         result = (await call_tool(self.tab, review, version, arguments, self.seconds, submit=True)).result
         await self.tab.capture.settle(self.seconds)  # The next tool may be on the page that this one opened.
         if result.status != "completed":
-            return MadeCall(tool.name, arguments, error=f"failed: {(result.error or result.status)[:500]}")
+            error = self.tab.redactor.shorten(result.error or result.status, 500)
+            return MadeCall(tool.name, arguments, error=f"failed: {error}")
         output = _parsed(result.output)
         if isinstance(output, dict) and output.get("isError") is True:
             return MadeCall(tool.name, arguments, error=f"returned an error: {brief(output)}")

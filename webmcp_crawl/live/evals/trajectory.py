@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.live.evals.cases import ExpectedCall, Group
 from webmcp_crawl.live.evals.constraints import matches
 
@@ -90,5 +91,4 @@ def _describe_made(call: MadeCall) -> str:
 
 
 def brief(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 300 else f"{text[:300]}…"
+    return Redactor().shorten(json.dumps(value, ensure_ascii=False), 300)

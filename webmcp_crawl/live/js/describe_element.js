@@ -7,6 +7,6 @@
     ["aria-label", "placeholder", "name", "id"].map((name) => element.getAttribute(name)).find(Boolean) ||
     "";
   const link = element.closest("a[href]");
-  const text = JSON.stringify(label.replace(/\s+/g, " ").trim().slice(0, 80));
-  return `<${element.localName}> ${text}${link ? `, a link to ${link.href}` : ""}`;
+  const text = JSON.stringify(label.replace(/\s+/g, " ").trim().slice(0, 10_000));
+  return [`<${element.localName}> ${text}`, link ? `, a link to ${link.href}` : ""];
 }

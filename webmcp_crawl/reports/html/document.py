@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from webmcp_crawl.records.version import VERSION
-from webmcp_crawl.text.visible import visible
+from webmcp_crawl.text.visible import inert_json, visible
 
 _PACKAGE = "webmcp_crawl.reports.html"
 
@@ -48,7 +48,7 @@ def render_document(
         "trusted-types 'none'",
     )
     # With no `<` left, nothing in the data can end its element or open a comment.
-    json = "" if data is None else orjson.dumps(data).replace(b"<", b"\\u003c").decode()
+    json = "" if data is None else inert_json(orjson.dumps(data).decode()).replace("<", "\\u003c")
     return str(
         render_template(
             _PACKAGE,

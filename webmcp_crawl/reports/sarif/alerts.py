@@ -13,6 +13,7 @@ from webmcp_crawl.reports.sarif.location import location
 from webmcp_crawl.reports.sarif.text import address, inert
 from webmcp_crawl.reports.verdict import counted
 from webmcp_crawl.rules.fingerprint import cause, stable
+from webmcp_crawl.text.visible import escaped
 
 
 def select(findings: Iterable[Finding], config: Config, limit: int) -> tuple[list[Group], int]:
@@ -75,10 +76,10 @@ def _result(alert: Group, line_hash: str, descriptors: Descriptors, config: Conf
         "page": finding.page,
         "pages": alert.pages,
         "origin": finding.origin,
-        "tool": finding.tool and finding.tool[:200],
+        "tool": finding.tool and escaped(finding.tool, 200),
         "path": finding.path,
         "evidence": finding.evidence or None,
-        "sourceUrl": finding.source and finding.source.url[:2000],
+        "sourceUrl": finding.source and escaped(finding.source.url, 2000),
         "fingerprint": finding.fingerprint,
     }
     result: dict[str, Any] = {

@@ -77,7 +77,9 @@ def _absent(finding: Finding) -> Rule[Any]:
 def _describe(name: str, rule: Rule[Any], severity: Severity) -> dict[str, Any]:
     summary = rule.summary or rule.id
     rationale = rule.rationale or summary
-    tags = [] if rule.category is Category.QUALITY else ["security"]
+    # GitHub counts every rule that has a score as a vulnerability.
+    score = {} if rule.category is Category.QUALITY else {"security-severity": _SCORES[severity]}
+    tags = ["security"] if score else []
     tags += ["webmcp", rule.category.value, *(f"external/cwe/cwe-{number:03}" for number in rule.cwe)]
     tags += [f"external/owasp/{entry.lower()}" for entry in rule.owasp]
     return {
@@ -91,7 +93,7 @@ def _describe(name: str, rule: Rule[Any], severity: Severity) -> dict[str, Any]:
             "tags": list(dict.fromkeys(tags))[:_MAX_TAGS],
             "precision": rule.precision.value,
             "problem.severity": LEVELS[severity].replace("note", "recommendation"),
-            "security-severity": _SCORES[severity],
+            **score,
         },
     }
 

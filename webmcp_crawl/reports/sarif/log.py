@@ -17,6 +17,7 @@ from webmcp_crawl.reports.sarif.location import location
 from webmcp_crawl.reports.sarif.text import address, inert
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.rules.registry import all_rules
+from webmcp_crawl.text.visible import inert_json
 
 # GitHub refuses more than 25,000 results, and stores only 5,000 of those.
 MAX_RESULTS = 5000
@@ -33,7 +34,8 @@ def render_sarif(findings: Iterable[Finding], summary: Summary, config: Config) 
             "version": "2.1.0",
             "runs": [_run(kept, total, summary, config)],
         }
-        content = orjson.dumps(log, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+        as_json = orjson.dumps(log, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+        content = inert_json(as_json.decode()).encode()
         size = len(content) if len(content) <= MAX_GZIPPED_BYTES else len(gzip.compress(content, 1))
         if size <= MAX_GZIPPED_BYTES or not kept:
             return content, total - len(kept)

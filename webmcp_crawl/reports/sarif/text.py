@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote
 
+from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.visible import visible
 
 # What turns into a link or a mention with no markup at all. Analysts bracket these, as in `https[:]//`.
@@ -18,4 +19,4 @@ def inert(text: str, limit: int = 600) -> str:
 
 def address(url: str) -> str:
     """A scanned page's URL: still usable, with everything that could be markup percent-encoded."""
-    return quote(url[:2000], safe=":/?=&%+,;", errors="replace")
+    return quote(shorten(url, 2000), safe=":/?=&%+,;", errors="replace")

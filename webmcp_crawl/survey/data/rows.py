@@ -11,9 +11,8 @@ from rich.cells import cell_len
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.survey.data.database import VIEWS, Database
-from webmcp_crawl.text.inert import inert_cell, inert_json
 from webmcp_crawl.text.masking import mask
-from webmcp_crawl.text.visible import visible
+from webmcp_crawl.text.visible import inert_cell, inert_json, visible
 
 _BATCH = 2000
 _WIDEST_PADDING = 60

@@ -11,9 +11,8 @@ from webmcp_crawl.reports.console import PipeConsole
 from webmcp_crawl.survey.diff.change import Change, FieldChange, Kind
 from webmcp_crawl.survey.diff.ledger import Group, Ledger
 from webmcp_crawl.survey.diff.wording import headline, other_pages
-from webmcp_crawl.text.inert import inert_json
 from webmcp_crawl.text.masking import mask
-from webmcp_crawl.text.visible import visible
+from webmcp_crawl.text.visible import inert_json, visible
 
 _SEVERITY_STYLES = {"critical": "bold white on red", "high": "bold red", "medium": "yellow", "low": "cyan"}
 # The marks of `git diff --word-diff`, so that the diff also reads in a mail from cron.

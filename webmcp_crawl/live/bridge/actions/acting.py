@@ -36,9 +36,11 @@ async def _permitted(
     """The element, once the user has allowed `what`, which is followed by the element's description."""
     handle = await find(guarded, element)
     await turn.tabs.judge(guarded)
-    label = turn.tabs.screening.clean(str(await handle.evaluate(script("live/describe_element")))[:300])
+    # The two are cut apart, so that a long label cannot push a link's target out of the user's sight.
+    parts = await handle.evaluate(script("live/describe_element"))
+    label = turn.tabs.screening.clean("".join(guarded.tab.redactor.shorten(str(part), 100) for part in parts))
     subject = guarded.document, guarded.url
-    turn.consent.require(permission, await origins_under(handle), f"{what} {visible(label, 160)}", subject)
+    turn.consent.require(permission, await origins_under(handle), f"{what} {visible(label, 200)}", subject)
     turn.commit()
     return handle
 
@@ -46,7 +48,7 @@ async def _permitted(
 async def _perform(turn: Turn, guarded: GuardedTab, gesture: Awaitable[None], said: str) -> Answer:
     with guarded.tab.dialogs.provoking() as dialogs:
         await gesture
-    turn.tabs.news.extend(("", f"Dialog: {line[:500]}") for line in dialogs)
+    turn.tabs.news.extend(("", f"Dialog: {guarded.tab.redactor.shorten(line, 500)}") for line in dialogs)
     return await arrived(turn, guarded, said)
 
 

@@ -27,7 +27,7 @@ def describe(tabs: Tabs, guarded: GuardedTab, verdict: Verdict) -> str:
     error = f", HTTP {page.http_status}" if (page.http_status or 0) >= 400 else ""
     gap = "" if page.inspected and not guarded.late else ", not fully inspected"
     tools = f"tools: {passed}, {len(verdict.withheld)} withheld"
-    return f"tab {guarded.id}: site {_STATES[state]}; {tools}{error}{gap}\n  {guarded.url[:500]}"
+    return f"tab {guarded.id}: site {_STATES[state]}; {tools}{error}{gap}\n  {guarded.shown_url}"
 
 
 async def admitted(turn: Turn, url: str) -> Target:

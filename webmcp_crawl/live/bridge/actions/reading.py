@@ -37,7 +37,8 @@ async def snapshot(turn: Turn, element: Element | None = None, tab: TabNumber = 
     part = guarded.tab.page if element is None else await locate(guarded, element)
     tree = await part.aria_snapshot(mode="ai")
     await _learn_passwords(turn, guarded)
-    return Answer(quoted=f"{guarded.url[:500]}\n{await guarded.tab.page.title():.300}\n{tree}")
+    title = guarded.tab.redactor.shorten(await guarded.tab.page.title(), 300)
+    return Answer(quoted=f"{guarded.shown_url}\n{title}\n{tree}")
 
 
 @action(reads_only=True)
@@ -72,7 +73,9 @@ async def dialogs(turn: Turn, last: Last = 10, tab: TabNumber = None) -> Answer:
 @action(reads_only=True)
 async def network(turn: Turn, last: Last = 50, tab: TabNumber = None) -> Answer:
     """List the page's requests, each with the id that `response` takes."""
-    return _listing(list(map(request_line, turn.enter(tab).tab.traffic.exchanges)), last, "requests")
+    guarded = turn.enter(tab)
+    lines = [_request_line(guarded, each) for each in guarded.tab.traffic.exchanges]
+    return _listing(lines, last, "requests")
 
 
 @action(reads_only=True)
@@ -82,7 +85,7 @@ async def response(turn: Turn, id: int, tab: TabNumber = None) -> Answer:
     exchange = next((each for each in guarded.tab.traffic.exchanges if each.id == id), None)
     if exchange is None:
         raise Refusal("This tab has no request with that id. See `network`.")
-    lines, bodies = [request_line(exchange)], {"Request body": exchange.body}
+    lines, bodies = [_request_line(guarded, exchange)], {"Request body": exchange.body}
     if (request := exchange.request) and exchange.status and (answer := await request.response()):
         for title, message in (("Request headers", request), ("Response headers", answer)):
             headers = turn.tabs.session.redactor.data(await message.all_headers())
@@ -109,8 +112,9 @@ async def storage(turn: Turn, tab: TabNumber = None) -> Answer:
     return Answer(quoted=json.dumps({"storage": stored, "cookies": cookies}, indent=1, ensure_ascii=False))
 
 
-def request_line(exchange: Exchange) -> str:
-    return f"{exchange.id}. {exchange.method} {exchange.url[:2000]} → {exchange.outcome} ({exchange.kind})"
+def _request_line(guarded: GuardedTab, exchange: Exchange) -> str:
+    url = guarded.tab.redactor.shorten(exchange.url, 2000)
+    return f"{exchange.id}. {exchange.method} {url} → {exchange.outcome} ({exchange.kind})"
 
 
 def _listing(lines: list[str], last: int, noun: str) -> Answer:
