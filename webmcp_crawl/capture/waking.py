@@ -1,6 +1,7 @@
 """Moving the pointer and scrolling, for pages that run their scripts only after a visitor's first input."""
 
 import asyncio
+import contextlib
 
 from webmcp_crawl.capture.documents import Document
 from webmcp_crawl.capture.scripts import script
@@ -31,10 +32,14 @@ class Waking:
         earlier.append(state)
         # The first point is inside even the shortest body.
         for x, y in ((12, 12), (400 + len(earlier), 300)):
-            await top.session.send("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+            await _mouse(top, type="mouseMoved", x=x, y=y)
         if "wheel" in listeners:
-            await top.session.send(
-                "Input.dispatchMouseEvent", type="mouseWheel", x=400, y=300, deltaX=0, deltaY=100
-            )
+            await _mouse(top, type="mouseWheel", x=400, y=300, deltaX=0, deltaY=100)
         await top.read(script("capture/scroll"), not _SCROLL.isdisjoint(listeners))
         return True
+
+
+async def _mouse(top: Document, **event: object) -> None:
+    """The frame under the pointer acknowledges the event, which a hung frame never does."""
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(top.session.send("Input.dispatchMouseEvent", **event), 0.3)
