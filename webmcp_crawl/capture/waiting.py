@@ -63,7 +63,7 @@ class Waiting:
         self._changed = asyncio.Event()
         documents.on_change = resources.on_change = timeline.on_new_tool = self._changed.set
         # The frames that have not answered a question yet, and since when.
-        self._asked: dict[Document, float] = {}
+        self._asked: list[tuple[Document, float]] = []
         # Each process's clock and its main thread's working time, when they were last read.
         self._thread_times: dict[Session, tuple[float, float]] = {}
         # The scripts that set each timer that is far off.
@@ -109,7 +109,7 @@ class Waiting:
             if done:
                 return None
             # A frame that has sat on a question for long is hung; one that was asked just now is not.
-            for document, since in self._asked.items():
+            for document, since in self._asked:
                 if time.monotonic() - since > min(1.0, seconds / 4):
                     document.problem = "it stopped responding"
             return next(iter(self._last.pending), "it was being inspected")
@@ -131,16 +131,14 @@ class Waiting:
         return None
 
     @contextlib.contextmanager
-    def _asking(self, *documents: Document) -> Iterator[None]:
+    def _asking(self, document: Document) -> Iterator[None]:
         """Note who owes an answer. A document that goes before it answers has nothing more to say."""
-        first = [document for document in documents if document not in self._asked]
-        self._asked.update(dict.fromkeys(first, time.monotonic()))
+        self._asked.append(question := (document, time.monotonic()))
         try:
             with contextlib.suppress(ProtocolError):
                 yield
         finally:
-            for document in first:
-                del self._asked[document]
+            self._asked.remove(question)
 
     async def _watch(self, all_seen: Callable[[], Awaitable[bool]]) -> None:
         top = None
@@ -150,7 +148,7 @@ class Waiting:
                 top, self._loaded_at = self._documents.top, loaded_at
                 self._last = _Round(pending={"it was being woken": 0})
                 await self._wake()
-                await asyncio.gather(*map(self._thread_is_busy, self._by_session().items()))
+                await self._a_thread_is_busy()
                 await asyncio.sleep(_QUIET * 1.05)  # Asking sooner cannot end the wait, and costs a round.
             self._changed.clear()
             found = await self._round()
@@ -213,17 +211,17 @@ class Waiting:
                 return False
         return True
 
-    def _by_session(self) -> dict[Session, list[Document]]:
-        found: dict[Session, list[Document]] = {}
-        for document in self._documents.active():
-            if not document.problem:
-                found.setdefault(document.session, []).append(document)
-        return found
+    def _responsive(self) -> list[Document]:
+        return [document for document in self._documents.active() if not document.problem]
 
-    async def _thread_is_busy(self, process: tuple[Session, list[Document]]) -> bool:
+    async def _a_thread_is_busy(self) -> bool:
         """Since the last time that this was asked. Work in slices shows here, however it is scheduled."""
-        session, documents = process
-        with self._asking(*documents):
+        one_of_each_process = {document.session: document for document in self._responsive()}
+        return any(await asyncio.gather(*map(self._thread_is_busy, one_of_each_process.values())))
+
+    async def _thread_is_busy(self, document: Document) -> bool:
+        session = document.session
+        with self._asking(document):
             answer = await session.send("Performance.getMetrics")
             metrics = {metric["name"]: metric["value"] for metric in answer["metrics"]}
             clock, worked = metrics["Timestamp"], metrics["TaskDuration"] - metrics["DevToolsCommandDuration"]
@@ -233,11 +231,10 @@ class Waiting:
         return False
 
     async def _round(self) -> _Round:
-        found, changes, processes = _Round(), self._documents.changes, self._by_session()
-        documents = [document for own in processes.values() for document in own if document.control]
-        threads, answers = await asyncio.gather(
-            asyncio.gather(*map(self._thread_is_busy, processes.items())),
-            asyncio.gather(*map(self.ask, documents)),
+        found, changes = _Round(), self._documents.changes
+        documents = [document for document in self._responsive() if document.control]
+        working, answers = await asyncio.gather(
+            self._a_thread_is_busy(), asyncio.gather(*map(self.ask, documents))
         )
         works = {document: work for document, work in zip(documents, answers, strict=True) if work}
         self._weigh_code(works, found)
@@ -247,7 +244,7 @@ class Waiting:
         await self._weigh_polls(works, found)
         # What was followed past `wait` still gets a moment to have its effect.
         if found.began < max(self._loaded_at + max(0.5, self._wait()), self._followed_at + 0.5):
-            if any(threads) or any(work["busy"] for work in works.values()):
+            if working or any(work["busy"] for work in works.values()):
                 found.wait_for("it was still busy", _QUIET + (found.began - self._loaded_at) / 10)
             quiet_for = min((work["quietFor"] / 1000 for work in works.values()), default=_QUIET)
             if quiet_for < _QUIET or changes != self._documents.changes:
