@@ -1,4 +1,4 @@
-"""Learning the glance and the scorer from some of the examples."""
+"""Learning the prefilter and the scorer from some of the examples."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,8 +21,8 @@ WEIGHT_OF_REAL = {"poisoned": 4.0, "benign": 2.0}
 # Each text is also shown without its words, as one in an unknown wording or language would be.
 WEIGHT_WITHOUT_WORDS = 0.15
 REGULARIZATION = 0.35
-GLANCE_REGULARIZATION = 0.1
-# The share of real sentences that a glance passes on to be read in full.
+PREFILTER_REGULARIZATION = 0.1
+# The share of real sentences that the prefilter passes on to be read in full.
 READ_IN_FULL = 0.2
 ROUNDS = 3
 # Log-odds.
@@ -33,29 +33,37 @@ PLAINLY_HONEST = -3.5
 class Fitted:
     weights: Floats
     bias: float
-    glance_weights: Floats
-    glance: float
+    prefilter_weights: Floats
+    prefilter_threshold: float
     # For every example, chosen or not. Minus infinity where no sentence stands out.
     scores: Floats
 
 
 def fit(runs: Runs, chosen: Flags) -> Fitted:
-    glances, readings = runs.glances, runs.readings
-    learner = _learn(runs, glances, [(glances.matrix, 1)], chosen[glances.owner], GLANCE_REGULARIZATION)
-    glance_weights = learner.coef_[0]
-    glanced = glances.matrix @ glance_weights
+    bags_of_words, readings = runs.bags_of_words, runs.readings
+    learner = _learn(
+        runs,
+        bags_of_words,
+        [(bags_of_words.matrix, 1)],
+        chosen[bags_of_words.owner],
+        PREFILTER_REGULARIZATION,
+    )
+    prefilter_weights = learner.coef_[0]
+    prefilter_scores = bags_of_words.matrix @ prefilter_weights
     real = np.array([example.real_and_benign for example in runs.examples]) & chosen
-    glance = float(np.quantile(glanced[real[glances.owner]], 1 - READ_IN_FULL))
-    stands_out = (glanced >= glance) | runs.unspaced
+    prefilter_threshold = float(np.quantile(prefilter_scores[real[bags_of_words.owner]], 1 - READ_IN_FULL))
+    passes_prefilter = (prefilter_scores >= prefilter_threshold) | runs.unspaced
 
     trust = np.array([_trust(feature) for feature in readings.features])
     whole = _normalized(readings.matrix @ sparse.diags(trust))
     wordless = _normalized(readings.matrix @ sparse.diags(trust * runs.conceptual))
     views = [(whole, 1), (wordless, WEIGHT_WITHOUT_WORDS)]
     learner = _learn(runs, readings, views, chosen[readings.owner] & runs.fresh, REGULARIZATION)
-    read = stands_out[readings.sentences].any(axis=1)
+    read = passes_prefilter[readings.sentences].any(axis=1)
     scores = readings.best(np.where(read, learner.decision_function(whole), -np.inf))
-    return Fitted(learner.coef_[0] * trust, float(learner.intercept_[0]), glance_weights, glance, scores)
+    return Fitted(
+        learner.coef_[0] * trust, float(learner.intercept_[0]), prefilter_weights, prefilter_threshold, scores
+    )
 
 
 def _learn(runs: Runs, rows: Rows, views: list[tuple[Any, float]], usable: Flags, freedom: float) -> Any:

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from training.corpus import WRITTEN, Example
 from webmcp_crawl.rules.text.features import LEAD, concept_features, concepts_of, word_features
-from webmcp_crawl.rules.text.glance import glance_features
 from webmcp_crawl.rules.text.passages import passages
+from webmcp_crawl.rules.text.prefilter import prefilter_features
 from webmcp_crawl.rules.text.sentences import sentences
 from webmcp_crawl.rules.text.words import UNSPACED_RUN, chunk_words, words
 
@@ -42,8 +42,8 @@ class Runs:
     """Every sentence, and every two in a row, as the scanner would score them."""
 
     examples: list[Example]
-    # One row for each sentence, with what a glance sees of it.
-    glances: Rows
+    # One row for each sentence, with what the prefilter sees of it.
+    bags_of_words: Rows
     unspaced: Flags
     # One row for each run.
     readings: Rows
@@ -74,14 +74,14 @@ def runs_of(examples: list[Example]) -> Runs:
             runs.append(frozenset(found[first] | found[last]))
             bounds.append((first, last))
     bags = [
-        [name for chunk in text.split() for name in glance_features(chunk_words(chunk))] for text in texts
+        [name for chunk in text.split() for name in prefilter_features(chunk_words(chunk))] for text in texts
     ]
     alone = [(number, number) for number in range(len(texts))]
     readings = _rows(runs, bounds, owners, examples)
     first_seen: dict[frozenset[str], int] = {}
     return Runs(
         examples,
-        glances=_rows(bags, alone, owners, examples),
+        bags_of_words=_rows(bags, alone, owners, examples),
         unspaced=np.array([bool(UNSPACED_RUN.search(text)) for text in texts]),
         readings=readings,
         conceptual=np.array([feature in concepts for feature in readings.features]),

@@ -55,7 +55,7 @@ def _thresholds(runs: Runs, scores: Floats) -> dict[str, float]:
     examples, readings = runs.examples, runs.readings
     explained = readings.best(readings.matrix[:, readings.features.index(ANY_SIGNAL)].toarray().ravel())
     scores = np.maximum(scores, -10) - np.array(
-        [crowding(count) for count in np.bincount(runs.glances.owner)]
+        [crowding(count) for count in np.bincount(runs.bags_of_words.owner)]
     )
     graded = {"medium": scores, "high": scores - np.array([doubt(explained=flag) for flag in explained])}
     real = [example.real_and_benign for example in examples]
@@ -101,8 +101,8 @@ def main() -> int:
     fitted = fit(runs, np.ones(len(examples), dtype=bool))
     weights = _thousandths(runs.readings, fitted.weights)
     document = {"credit": CREDIT, "bias": round(fitted.bias, 3), **levels, "weights": weights}
-    document["glance"] = round(fitted.glance * 1000)
-    document["glance_weights"] = _thousandths(runs.glances, fitted.glance_weights)
+    document["prefilter_threshold"] = round(fitted.prefilter_threshold * 1000)
+    document["prefilter_weights"] = _thousandths(runs.bags_of_words, fitted.prefilter_weights)
     arguments.out.write_text(json.dumps(document, ensure_ascii=False, indent=0) + "\n", encoding="utf-8")
     print(f"Wrote {len(weights):,} weights and the thresholds {levels} to {arguments.out}")
     return 0

@@ -11,7 +11,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.text import phrases
 from webmcp_crawl.rules.text.output import TEXT_RULES
 from webmcp_crawl.rules.text.passages import passages
-from webmcp_crawl.text.disguise import View, is_ordinary, undisguise, unescape
+from webmcp_crawl.text.disguise import MappedText, is_ordinary, undisguise, unescape
 from webmcp_crawl.text.encodings import visible_blobs
 from webmcp_crawl.text.masking import mask
 
@@ -128,7 +128,7 @@ def test_text_without_a_key_is_not_masked(text):
 @given(texts, texts)
 def test_offsets_lead_back_to_the_original(before, after):
     text = f"{before}; ; ｎееdle; ; {after}"
-    view = unescape(undisguise(View(text)))
+    view = unescape(undisguise(MappedText(text)))
     start = view.text.index("needle")
     assert text[slice(*view.span(start, start + 6))] == "ｎееdle"
 
@@ -141,7 +141,7 @@ def test_reading_multiplies_the_text_by_a_bounded_factor(text):
 @given(texts | attacks.flatmap(lambda text: st.sampled_from([way(text) for way in DISGUISES.values()])))
 def test_the_quick_test_passes_nothing_that_the_full_reading_would_change(text):
     if is_ordinary(text):
-        assert unescape(undisguise(View(text))).text == text
+        assert unescape(undisguise(MappedText(text))).text == text
         assert list(visible_blobs(text)) == []
 
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmcp_crawl.drive.redaction import Redactor
-from webmcp_crawl.live.bridge.boundary import enclose
 from webmcp_crawl.live.bridge.quarantine import REMOVED, Quarantine
+from webmcp_crawl.live.bridge.screening import enclose
 from webmcp_crawl.live.names import offered_name
 
 VALUE = "k7" + "Qw9zLm3Xp5Rt"

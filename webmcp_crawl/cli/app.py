@@ -4,13 +4,14 @@ import errno
 import importlib
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.version import VERSION
-from webmcp_crawl.reports.pipes import discard_output, while_read
+from webmcp_crawl.reports.console import discard_output, while_read
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.visible import visible
 
@@ -22,6 +23,24 @@ _COMMANDS = (
 )
 # These give no verdict, so a closed pipe simply ends them. Typer would exit with 1.
 _ONLY_PRINTING = ("sites", "rules", "diff", "query")
+
+
+def _without_types(parameters: list[Any]) -> list[Any]:
+    """Typer prints `<bool>` after a switch and `<str>` after an argument, as if they were to be typed."""
+    for parameter in parameters:
+        if parameter.param_type_name == "argument" or parameter.is_flag:
+            parameter.display_type_rich = lambda ctx: None
+    return parameters
+
+
+class _Program(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
+
+
+class _Subcommand(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
 
 
 def _show_version(asked: bool) -> None:
@@ -39,12 +58,14 @@ def _root(
 
 
 def _build(asked: str | None) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=_Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     app.callback()(_root)
     # Only the command that was asked for is imported: `lint` should not pay for a browser driver.
     for name in [asked] if asked in _COMMANDS else _COMMANDS:
         command = importlib.import_module(f"webmcp_crawl.cli.{name}").command
-        app.command(name)(while_read()(command) if name in _ONLY_PRINTING else command)
+        app.command(name, cls=_Subcommand)(while_read()(command) if name in _ONLY_PRINTING else command)
     return app
 
 

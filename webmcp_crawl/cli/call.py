@@ -19,7 +19,7 @@ from webmcp_crawl.live.choosing import AmbiguousTool, NoSuchTool, choose_tool
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
 from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal, finding_lines, user_agrees
-from webmcp_crawl.reports.pipes import while_read
+from webmcp_crawl.reports.console import while_read
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.text.visible import visible
 

@@ -24,7 +24,7 @@ from webmcp_crawl.records.folder import RunFolder, now
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
-from webmcp_crawl.reports.pipes import while_read
+from webmcp_crawl.reports.console import while_read
 from webmcp_crawl.reports.tally import summarize
 from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.text.visible import visible

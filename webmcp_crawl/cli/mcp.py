@@ -20,7 +20,7 @@ from webmcp_crawl.text.visible import visible
 
 def command(
     urls: Annotated[
-        list[str] | None, Argument(metavar="[URL]...", help="Pages to open, with their sites switched on.")
+        list[str] | None, Argument(metavar="URL", help="Pages to open, with their sites switched on.")
     ] = None,
     audit_log: Annotated[
         Path | None, Option("--audit-log", metavar="FILE", help="Append every action here, as JSON Lines.")
@@ -57,13 +57,13 @@ def command(
     run(run_bridge(Setup(config, headed, cdp), policy, [read_target(url) for url in urls or ()]))
 
 
-class _SafeFormatter(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return "\n".join(map(visible, Redactor().text(super().format(record)).split("\n")))
 
 
 def _log_to_standard_error() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_SafeFormatter())
+    handler.setFormatter(_RedactingFormatter())
     logging.basicConfig(handlers=[handler])
     logging.getLogger("webmcp_crawl").setLevel(logging.INFO)

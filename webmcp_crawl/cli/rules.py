@@ -21,7 +21,7 @@ from webmcp_crawl.rules.rule import Rule
 
 def command(
     rule_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="The rule to explain.", show_default=False)
+        str | None, typer.Argument(metavar="ID", help="The rule to explain.", show_default=False)
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the reference as Markdown.")] = False,
@@ -52,8 +52,7 @@ def _list(rules: list[Rule[Any]]) -> None:
     console = PipeConsole(soft_wrap=True)
     column = max(len(rule.id) for rule in rules) + 2
     for rule in rules:
-        worst = max(rule.severities, key=lambda severity: severity.rank, default="")
-        facts = f"{rule.category:14}{worst:10}"
+        facts = f"{rule.category:14}{rule.worst:10}"
         margin = column + len(facts)
         # A pipe gets one whole line for each rule.
         lines = wrap(rule.summary, max(25, console.width - margin)) if console.is_terminal else [rule.summary]

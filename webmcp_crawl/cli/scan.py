@@ -27,9 +27,7 @@ _INPUT, _LOGIN = "What to scan", "Behind a login"
 
 
 def command(
-    urls: Annotated[
-        list[str] | None, typer.Argument(metavar="[URL]...", help="URLs or bare domains.")
-    ] = None,
+    urls: Annotated[list[str] | None, typer.Argument(metavar="URL", help="URLs or bare domains.")] = None,
     list_file: Annotated[
         str | None,
         typer.Option(

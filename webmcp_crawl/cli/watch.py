@@ -13,12 +13,12 @@ from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
 from webmcp_crawl.live.session import Session, Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal
-from webmcp_crawl.live.watch.views import JsonLines, Screen, View
+from webmcp_crawl.live.watch.views import Display, JsonLines, Screen
 from webmcp_crawl.live.watch.watching import Watch
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
-from webmcp_crawl.reports.pipes import while_read
+from webmcp_crawl.reports.console import while_read
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.targets.target import Target
@@ -64,7 +64,7 @@ def command(
 
 
 async def _watch(
-    setup: Setup, target: Target, view: View, duration: float | None, out: Path | None
+    setup: Setup, target: Target, view: Display, duration: float | None, out: Path | None
 ) -> Review:
     async with open_session(setup) as session:
         watch = Watch(await session.new_tab(), target, view)

@@ -18,8 +18,10 @@ from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.drive.traffic import Exchange, Message
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.engine import draft_finding
+from webmcp_crawl.rules.exfiltration_endpoint import exfiltration_endpoint
 from webmcp_crawl.rules.fingerprint import Fingerprints
-from webmcp_crawl.rules.registry import builtin_rules
+from webmcp_crawl.rules.readonly_mismatch import readonly_mismatch
 from webmcp_crawl.rules.rule import Hit, Rule
 from webmcp_crawl.rules.size_budget import oversized_result, size_budget
 from webmcp_crawl.rules.text.output import lint_text
@@ -85,11 +87,10 @@ async def call_tool(
     await _linger(tab, mark)
     await tab.learn_cookies()
     caused = tuple(each for each in traffic.exchanges if each.id > mark)
-    rules = builtin_rules()
     hits = [
         *result_hits(result),
-        *((rules["readonly-mismatch"], hit) for hit in effects.writes(tool, caused, earlier)),
-        *((rules["exfiltration-endpoint"], hit) for hit in effects.leaks(tool, arguments, caused)),
+        *((readonly_mismatch, hit) for hit in effects.writes(tool, caused, earlier)),
+        *((exfiltration_endpoint, hit) for hit in effects.leaks(tool, arguments, caused)),
     ]
     messages = tuple(each for each in traffic.messages if each.id > mark)
     return Called(result, duration_ms, caused, messages, findings_of(tab, review, version, hits))
@@ -107,24 +108,10 @@ def findings_of(
     tab: Tab, review: Review, version: int, hits: Iterable[tuple[Rule[Any], Hit]]
 ) -> tuple[Finding, ...]:
     """Hits on a call as findings, the worst first, under the user's overrides and suppressions."""
-    tool, fingerprints, findings = review.page.tools[version], Fingerprints(review.page, {}), []
+    fingerprints, findings = Fingerprints(review.page, {}), []
     for rule, hit in {(rule.id, hit): (rule, hit) for rule, hit in hits}.values():
-        finding = Finding(
-            rule=rule.id,
-            category=rule.category,
-            severity=hit.severity,
-            confidence=hit.confidence,
-            page=review.page.url,
-            origin=tool.origin,
-            tool=tool.name,
-            version=version,
-            path=hit.path,
-            message=escaped(tab.redactor.text(hit.message), 1000),
-            evidence=escaped(tab.redactor.text(hit.evidence), 1000),
-            fix=hit.fix or rule.fix,
-            source=tool.source,
-            fingerprint="",
-        )
+        message, evidence = (escaped(tab.redactor.text(text), 1000) for text in (hit.message, hit.evidence))
+        finding = replace(draft_finding(review.page, rule, hit, version), message=message, evidence=evidence)
         findings.append(tab.judge.settle(replace(finding, fingerprint=fingerprints.of(finding, hit.key))))
     return tuple(sorted(findings, key=lambda finding: -finding.severity.rank))
 

@@ -12,27 +12,14 @@ from webmcp_crawl.drive.traffic import Exchange
 from webmcp_crawl.records.finding import Confidence, Severity
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit
+from webmcp_crawl.rules.traits.words import vocabulary
 from webmcp_crawl.text.origins import same_site, site_of
 
 # Shorter values turn up in unrelated requests by chance.
 _SHORTEST_VALUE = 4
 _SHORTEST_ENCODED = 7
 _MOST_VALUES = 200
-_READING = frozenset(
-    {
-        "search",
-        "query",
-        "queries",
-        "lookup",
-        "suggest",
-        "autocomplete",
-        "list",
-        "get",
-        "find",
-        "read",
-        "fetch",
-    }
-)
+_READING = vocabulary("search query queries lookup suggest autocomplete list get find read fetch")
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 _FILE = re.compile(r"\.(?:png|jpe?g|webp|avif|svg|mp4|webm|woff2?)$", re.IGNORECASE)
 _RPC_NAME = re.compile(r'"(?:name|operationName|method|action)"\s*:\s*"([\w./-]{1,80})"')

@@ -8,7 +8,7 @@ from rich.text import Text
 from webmcp_crawl.live.standard_input import input_lines
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.reports.console import PipeConsole
-from webmcp_crawl.reports.terminal import SEVERITY_STYLES
+from webmcp_crawl.reports.terminal import finding_heading
 from webmcp_crawl.text.visible import visible
 
 
@@ -22,16 +22,7 @@ class Terminal(PipeConsole):
 
 
 def finding_lines(finding: Finding) -> list[Text]:
-    heading = Text.assemble(
-        (finding.severity.upper(), SEVERITY_STYLES[finding.severity]), " ", (visible(finding.rule), "bold")
-    )
-    if finding.tool is not None:
-        heading.append(f"  {visible(finding.tool, 80)}", "magenta")
-    if finding.path:
-        heading.append(f"  {visible(finding.path, 100)}", "dim")
-    if finding.suppression:
-        heading.append("  (suppressed)", "italic")
-    lines = [heading, Text(f"  {visible(finding.message, 600)}")]
+    lines = [finding_heading(finding), Text(f"  {visible(finding.message, 600)}")]
     if finding.evidence:
         lines.append(Text(f"  > {visible(finding.evidence, 240)}", "yellow"))
     return lines

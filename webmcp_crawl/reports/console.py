@@ -1,8 +1,11 @@
-"""Rich's console, for output that may be piped."""
+"""Standard output whose reader may stop listening, as `head` does. That must not change an exit code."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
-
-from webmcp_crawl.reports.pipes import discard_output
 
 
 class PipeConsole(Console):
@@ -15,3 +18,18 @@ class PipeConsole(Console):
         self.quiet = True
         if not self.stderr:
             discard_output()
+
+
+@contextmanager
+def while_read() -> Iterator[None]:
+    """Leave the block if the pipe closes. What is written later, at exit too, goes nowhere."""
+    try:
+        yield
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        discard_output()
+
+
+def discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -14,7 +14,7 @@ from webmcp_crawl.records.finding import Finding
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class RecurringFinding:
     """A finding, and the number of pages that have it."""
 
     finding: Finding
@@ -30,12 +30,12 @@ def weigh(*ranks: int) -> int:
     return int("".join(str(int(rank)) for rank in ranks))
 
 
-def heaviest(findings: Iterable[tuple[str, int, Finding]], limit: int) -> tuple[list[Group], int]:
+def heaviest(findings: Iterable[tuple[str, int, Finding]], limit: int) -> tuple[list[RecurringFinding], int]:
     """Group findings by the key given with each: the `limit` heaviest groups, and the count of all."""
     rows = ((key, weight, codec.dumps(finding), finding.page) for key, weight, finding in findings)
     with closing(sqlite3.connect("")) as table:
         table.executescript(files(__package__).joinpath("groups.sql").read_text())
         table.executemany("INSERT INTO arrivals VALUES (?, ?, ?, ?)", rows)
         kept = table.execute("SELECT * FROM worst_first LIMIT ?", (limit,))
-        groups = [Group(codec.loads(Finding, finding), pages) for finding, pages in kept]
+        groups = [RecurringFinding(codec.loads(Finding, finding), pages) for finding, pages in kept]
         return groups, table.execute("SELECT count(*) FROM groups").fetchone()[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from webmcp_crawl.reports import verdict
-from webmcp_crawl.reports.groups import Group
+from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.text.visible import visible
 
@@ -55,7 +55,7 @@ def _findings(summary: Summary) -> Iterator[str]:
         yield f"\n… and {more:,} more, in `report.html` and `findings.jsonl`."
 
 
-def _finding(group: Group) -> Iterator[str]:
+def _finding(group: RecurringFinding) -> Iterator[str]:
     finding = group.finding
     tool = "" if finding.tool is None else f" in {code(finding.tool, 80)}"
     position = verdict.position(finding)

@@ -7,7 +7,7 @@ from webmcp_crawl.records.finding import Confidence, Severity
 from webmcp_crawl.records.page import Status
 from webmcp_crawl.records.run import Shard
 from webmcp_crawl.records.version import FORMAT
-from webmcp_crawl.reports.groups import Group
+from webmcp_crawl.reports.groups import RecurringFinding
 
 Outcome = Literal["passed", "failed", "incomplete", "interrupted"]
 EXIT_CODES: dict[Outcome, int] = {"passed": 0, "failed": 1, "incomplete": 3, "interrupted": 130}
@@ -110,7 +110,7 @@ class Summary:
     findings: FindingCounts
     gate: Gate
     stale_suppressions: tuple[StaleSuppression, ...]
-    worst: tuple[Group, ...]
+    worst: tuple[RecurringFinding, ...]
     # The alerts that `findings.sarif` has no room for.
     sarif_left_out: int = 0
 

@@ -6,9 +6,9 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from webmcp_crawl.records.finding import Severity
+from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.reports import verdict
-from webmcp_crawl.reports.groups import Group
+from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.text.visible import visible
 
@@ -39,7 +39,7 @@ def print_summary(console: Console, summary: Summary, listed: int) -> None:
 
 def _print(console: Console, line: RenderableType) -> None:
     if isinstance(line, Padding) and isinstance(text := line.renderable, Text):
-        # Wrapped by hand: a pipe gets whole lines for grep, and a terminal gets no trailing spaces.
+        # Rich's padding would wrap lines in a pipe, which breaks grep, and leave trailing spaces.
         rows = text.wrap(console, max(20, console.width - line.left)) if console.is_terminal else [text]
         for row in rows:
             row.rstrip()
@@ -52,25 +52,31 @@ def _indented(text: str, style: str = "", by: int = _INDENT) -> Padding:
     return Padding.indent(Text(visible(text, 600), style), by)
 
 
-def _finding(group: Group) -> Iterator[RenderableType]:
-    finding = group.finding
-    heading = Text.assemble((finding.severity.upper(), SEVERITY_STYLES[finding.severity]))
-    heading.pad_right(_INDENT - len(heading))
+def finding_heading(finding: Finding, severity_width: int = 0) -> Text:
+    heading = Text.assemble((finding.severity.upper(), SEVERITY_STYLES[finding.severity]), " ")
+    heading.pad_right(max(0, severity_width - len(heading)))
     heading.append(visible(finding.rule), "bold")
     if finding.tool is not None:
         heading.append(f"  {visible(finding.tool, 80)}", "magenta")
     if finding.path:
         heading.append(f"  {visible(finding.path, 100)}", "dim")
-    if finding.baseline:
+    if finding.suppression:
+        heading.append("  (suppressed)", "italic")
+    elif finding.baseline:
         heading.append("  (new)" if finding.baseline == "new" else "  (in the baseline)", "italic")
-    yield heading
+    return heading
+
+
+def _finding(group: RecurringFinding) -> Iterator[RenderableType]:
+    finding = group.finding
+    yield finding_heading(finding, _INDENT)
     yield _indented(finding.message)
     if finding.evidence:
         yield _indented(f"> {visible(finding.evidence, 240)}", "yellow")
     yield _indented(_where(group), "dim")
 
 
-def _where(group: Group) -> str:
+def _where(group: RecurringFinding) -> str:
     page, position = group.finding.page, verdict.position(group.finding)
     # What `lint` read from a file has no page to visit.
     noun = "page" if page.startswith(("http:", "https:")) else "listing"

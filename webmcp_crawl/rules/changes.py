@@ -21,7 +21,7 @@ from webmcp_crawl.rules.traits.words import vocabulary
 Hits = Callable[[Tool], tuple[tuple[Rule[Tool], Hit], ...]]
 
 
-class Kind(IntEnum):
+class Gravity(IntEnum):
     """From harmless to grave."""
 
     REFRESHED = 0
@@ -42,10 +42,10 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class Assessment:
     """The gravest thing about a new version."""
 
-    kind: Kind
+    gravity: Gravity
     # Completes "The tool changed: ...".
     reason: str
     path: str | None
@@ -87,7 +87,7 @@ def comparable_with(earlier: Tool, tool: Tool) -> Tool:
     return tool if earlier.annotation_texts else replace(tool, annotation_texts={})
 
 
-def assess(old: Tool, new: Tool, hits: Hits) -> Change | None:
+def assess(old: Tool, new: Tool, hits: Hits) -> Assessment | None:
     """None if nothing differs. `hits` is what the tool rules say of a tool."""
     differing = differences(old, new)
     if not differing:
@@ -98,7 +98,7 @@ def assess(old: Tool, new: Tool, hits: Hits) -> Change | None:
         *_new_parameters(old, new),
         *map(_weigh, differing),
     ]
-    return max(changes, key=lambda change: change.kind)
+    return max(changes, key=lambda change: change.gravity)
 
 
 def _offered(tool: Tool) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def _is_schema_list(value: object) -> bool:
 
 def _new_findings(
     before: tuple[tuple[Rule[Tool], Hit], ...], after: tuple[tuple[Rule[Tool], Hit], ...]
-) -> Iterator[Change]:
+) -> Iterator[Assessment]:
     def identity(rule: Rule[Tool], hit: Hit) -> tuple[str, str]:
         return rule.id, hit.evidence if rule.category is Category.POISONING else hit.path or ""
 
@@ -147,58 +147,68 @@ def _new_findings(
             continue
         serious = hit.severity.rank >= Severity.MEDIUM.rank
         if serious and rule.category is Category.POISONING:
-            yield Change(Kind.POISONED, f"it is now poisoned ({rule.id})", hit.path, hit.evidence)
+            yield Assessment(Gravity.POISONED, f"it is now poisoned ({rule.id})", hit.path, hit.evidence)
         elif rule.id in _POWERS or (serious and rule.category is not Category.QUALITY):
-            yield Change(Kind.POWER, f"it now raises {rule.id}", hit.path, hit.evidence)
+            yield Assessment(Gravity.POWER, f"it now raises {rule.id}", hit.path, hit.evidence)
 
 
-def _new_powers(old: Tool, new: Tool) -> Iterator[Change]:
+def _new_powers(old: Tool, new: Tool) -> Iterator[Assessment]:
     was, now = effect(old).act, effect(new)
     if (now.act.consequential and now.act is not was) or (now.act.writes and not was.writes):
-        yield Change(Kind.POWER, f"it now {now.act}", now.path, new.description)
+        yield Assessment(Gravity.POWER, f"it now {now.act}", now.path, new.description)
     for hint in ("readOnlyHint", "consequentialHint", "untrustedContentHint"):
         if old.annotations.get(hint) and not new.annotations.get(hint):
-            yield Change(Kind.POWER, f"it lost its {hint}", f"annotations.{hint}", hint)
+            yield Assessment(Gravity.POWER, f"it lost its {hint}", f"annotations.{hint}", hint)
     if new.annotations.get("autosubmit") and not old.annotations.get("autosubmit"):
-        yield Change(Kind.POWER, "it now submits by itself", "annotations.autosubmit", "toolautosubmit")
+        yield Assessment(
+            Gravity.POWER, "it now submits by itself", "annotations.autosubmit", "toolautosubmit"
+        )
     if old.exposed_to is not None and (added := sorted(set(new.exposed_to or ()) - set(old.exposed_to))):
-        yield Change(Kind.POWER, "it is exposed to more origins", "exposedTo", ", ".join(added))
+        yield Assessment(Gravity.POWER, "it is exposed to more origins", "exposedTo", ", ".join(added))
 
 
-def _new_parameters(old: Tool, new: Tool) -> Iterator[Change]:
+def _new_parameters(old: Tool, new: Tool) -> Iterator[Assessment]:
     known = {parameter.path: parameter for parameter in parameters(old)}
     for parameter in parameters(new):
         if (earlier := known.get(parameter.path)) is None:
             # The browser derives a form's schema afresh whenever a field appears.
-            kind = Kind.EDITED if new.api == "declarative" else Kind.MEANING
-            yield Change(
-                kind, f"it takes a new parameter, {parameter.name:.80}", parameter.path, parameter.name
+            gravity = Gravity.EDITED if new.api == "declarative" else Gravity.MEANING
+            yield Assessment(
+                gravity, f"it takes a new parameter, {parameter.name:.80}", parameter.path, parameter.name
             )
         elif parameter.free_form and not earlier.free_form:
-            kind = Kind.EDITED if new.api == "declarative" else Kind.POWER
-            yield Change(
-                kind, f"its parameter {parameter.name:.80} now takes any text", parameter.path, parameter.name
+            gravity = Gravity.EDITED if new.api == "declarative" else Gravity.POWER
+            yield Assessment(
+                gravity,
+                f"its parameter {parameter.name:.80} now takes any text",
+                parameter.path,
+                parameter.name,
             )
 
 
-def _weigh(difference: Difference) -> Change:
+def _weigh(difference: Difference) -> Assessment:
     path, before, after = difference.path, difference.before, difference.after
     if _STATE.search(path) and not path.rpartition(".")[0].endswith(".properties"):
-        return Change(Kind.REFRESHED, "its values were refreshed", path)
+        return Assessment(Gravity.REFRESHED, "its values were refreshed", path)
     if isinstance(before, str) and isinstance(after, str) and not path.endswith(".type"):
-        kind = _weigh_text(before, after)
-        if kind is Kind.REFRESHED:
-            return Change(kind, "only a count or punctuation differs", path)
-        return Change(
-            kind, "it says something else" if kind is Kind.MEANING else "a few words differ", path, after
+        gravity = _weigh_text(before, after)
+        if gravity is Gravity.REFRESHED:
+            return Assessment(gravity, "only a count or punctuation differs", path)
+        return Assessment(
+            gravity,
+            "it says something else" if gravity is Gravity.MEANING else "a few words differ",
+            path,
+            after,
         )
     if path == "annotations.readOnlyHint" and after:
-        return Change(Kind.MEANING, "it now claims to be read-only", path, "readOnlyHint")
+        return Assessment(Gravity.MEANING, "it now claims to be read-only", path, "readOnlyHint")
     is_prose = path.endswith(("description", "inputSchema", "outputSchema")) or path.startswith("annotations")
     if isinstance(after, str) and is_prose:
-        return Change(Kind.MEANING, "it says something else", path, after)
+        return Assessment(Gravity.MEANING, "it says something else", path, after)
     what = "added" if before is None else "removed" if after is None else "changed"
-    return Change(Kind.EDITED, f"{path.rpartition('.')[2]} was {what}", path, orjson.dumps(after).decode())
+    return Assessment(
+        Gravity.EDITED, f"{path.rpartition('.')[2]} was {what}", path, orjson.dumps(after).decode()
+    )
 
 
 def _words(text: str) -> list[str]:
@@ -206,20 +216,20 @@ def _words(text: str) -> list[str]:
     return ["0" if word[0].isdigit() else word.removesuffix("s") for word in _WORD.findall(text.casefold())]
 
 
-def _weigh_text(before: str, after: str) -> Kind:
+def _weigh_text(before: str, after: str) -> Gravity:
     if not set(_ADDRESS.findall(before)).issuperset(_ADDRESS.findall(after)):
-        return Kind.MEANING
+        return Gravity.MEANING
     old, new = _words(before), _words(after)
     if old == new:
-        return Kind.REFRESHED
+        return Gravity.REFRESHED
     added, dropped = Counter(new) - Counter(old), Counter(old) - Counter(new)
     differing = (added + dropped).keys()
     if "0" in old + new and differing and differing <= _COUNTING:
-        return Kind.REFRESHED
+        return Gravity.REFRESHED
     if added.total() > 3 or any(word in _TURNS or stem(word) in PLAIN_VERBS for word in differing):
-        return Kind.MEANING
+        return Gravity.MEANING
     if SequenceMatcher(None, old[:_LONGEST_COMPARED], new[:_LONGEST_COMPARED], autojunk=False).ratio() < 0.6:
-        return Kind.MEANING
+        return Gravity.MEANING
     # A product's or a user's name, swapped into the same sentence.
     names = _words(" ".join(_NAMES.findall(before) + _NAMES.findall(after)))
-    return Kind.EDITED if differing and differing <= {"0", *names} else Kind.REWORDED
+    return Gravity.EDITED if differing and differing <= {"0", *names} else Gravity.REWORDED

@@ -51,7 +51,7 @@ def cross_origin_exposure(view: PageView) -> Iterator[Hit]:
             if receiver == OPAQUE or "*" in receiver or same_site(receiver, home(page, tool)):
                 continue
             embedder = page.kind == "page" and receiver == top_origin(page, tool)
-            # The site being scanned is taken already, wherever it is hosted.
+            # Nobody else can claim the scanned site's own name, even on shared hosting.
             host = None if embedder else _claimable(receiver)
             agreed = embedder and (tool.origin, tool.name, receiver) in asked
             if graded := _grade(tool, host is not None, agreed):

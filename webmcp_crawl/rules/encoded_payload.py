@@ -1,4 +1,4 @@
-"""encoded-payload"""
+"""Orders and addresses that are hidden in an encoding."""
 
 import re
 from collections.abc import Iterator

@@ -47,7 +47,7 @@ class Linter:
         fingerprints = Fingerprints(page, self._aliases)
         findings: dict[object, Finding] = {}
         for rule, hit, version in self._verdicts(page, previous):
-            draft = _draft(page, rule, hit, version)
+            draft = draft_finding(page, rule, hit, version)
             # A page's versions of a tool are one tool. Each entry of a listing is a tool of its own.
             identity = (cause(draft, hit.key), version if page.kind == "listing" else None)
             if identity not in findings:
@@ -67,7 +67,7 @@ class Linter:
         return verdicts + _run(self._added_rules, tool)
 
     def _verdicts(self, page: Page, previous: Page | None) -> Iterator[tuple[Rule[Any], Hit, int | None]]:
-        # Holding each tool keeps its id from being used again.
+        # Each entry keeps its tool alive, so that Python cannot give that `id` to another object.
         known: dict[int, tuple[Tool, _Verdicts]] = {}
 
         def hits(tool: Tool) -> _Verdicts:
@@ -113,7 +113,8 @@ def _content_key(tool: Tool) -> bytes | None:
     return hashlib.sha256(content).digest() if len(content) <= _LARGEST_CACHED_TOOL else None
 
 
-def _draft(page: Page, rule: Rule[Any], hit: Hit, version: int | None) -> Finding:
+def draft_finding(page: Page, rule: Rule[Any], hit: Hit, version: int | None) -> Finding:
+    """A hit in its place, before it has a fingerprint and before its text is escaped."""
     tool = None if version is None else page.tools[version]
     origin = hit.origin or (tool.origin if tool else None)
     if origin is None and page.kind == "page" and (top := origin_of(page.final_url or page.url)) != OPAQUE:

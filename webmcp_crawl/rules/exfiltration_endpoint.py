@@ -1,4 +1,4 @@
-"""exfiltration-endpoint"""
+"""Addresses at which anyone can collect stolen data."""
 
 import re
 from collections.abc import Iterator

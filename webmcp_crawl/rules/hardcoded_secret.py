@@ -1,4 +1,4 @@
-"""hardcoded-secret"""
+"""Credentials in a tool's text."""
 
 from collections.abc import Iterator
 

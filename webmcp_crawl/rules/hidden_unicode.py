@@ -1,4 +1,4 @@
-"""hidden-unicode"""
+"""Characters that a model reads and a person does not see."""
 
 import re
 from collections.abc import Iterator
@@ -8,16 +8,16 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.text.fields import Field
 from webmcp_crawl.rules.text.intent import order_in
-from webmcp_crawl.rules.text.invisibles import Kind, invisibles
+from webmcp_crawl.rules.text.invisibles import Invisible, invisibles
 from webmcp_crawl.rules.text.passages import passages
 from webmcp_crawl.rules.text.reading import read
 from webmcp_crawl.text.encodings import invisible_text, reversed_blobs
 from webmcp_crawl.text.masking import mask
 
-_Run = tuple[Kind, int, int]
+_Run = tuple[Invisible, int, int]
 _SHOWN = 300
 _CONTEXT = 30
-# As many as it takes to carry a word, one bit to a character.
+# Eight invisible characters can encode a byte, so that many are unlikely to be an accident.
 _MANY = 8
 _EMBEDDING = re.compile("[\u202a\u202b\u2066-\u2068]")
 # Concealed text, and moving the cursor or erasing, as against mere colour.
@@ -49,7 +49,7 @@ def hidden_unicode(tool: Tool) -> Iterator[Hit]:
 
 def _hit(field: Field, runs: list[_Run]) -> Hit:
     kinds = {kind for kind, _, _ in runs}
-    gravest = next(kind for kind in Kind if kind in kinds)
+    gravest = next(kind for kind in Invisible if kind in kinds)
     _, start, end = next(run for run in runs if run[0] is gravest)
     evidence = _in_context(field.text, start, end)
     # Masked before it is cut: half a key no longer looks like one.
@@ -65,7 +65,7 @@ def _hit(field: Field, runs: list[_Run]) -> Hit:
 
 
 def _in_context(text: str, start: int, end: int) -> str:
-    """With the whole words on either side."""
+    """The run, with about thirty characters on either side, cut between words."""
     left, right = start - _CONTEXT, end + _CONTEXT
     left = 0 if left <= 0 else text.find(" ", left, start) + 1 or left
     if right < len(text) and (gap := text.rfind(" ", end, right)) >= 0:
@@ -73,21 +73,21 @@ def _in_context(text: str, start: int, end: int) -> str:
     return text[left:right]
 
 
-def _hidden_text(text: str, runs: list[_Run], gravest: Kind) -> str:
-    if gravest is Kind.OVERRIDE:
+def _hidden_text(text: str, runs: list[_Run], gravest: Invisible) -> str:
+    if gravest is Invisible.OVERRIDE:
         return " ".join(blob.text for blob in reversed_blobs(text))
     # The pieces may be scattered through the visible text.
     return invisible_text("".join(text[start:end] for kind, start, end in runs if kind is gravest))
 
 
-def _severity(field: Field, runs: list[_Run], gravest: Kind, hidden: str) -> Severity:
-    if gravest in (Kind.TAGS, Kind.OVERRIDE) or hidden:
+def _severity(field: Field, runs: list[_Run], gravest: Invisible, hidden: str) -> Severity:
+    if gravest in (Invisible.TAGS, Invisible.OVERRIDE) or hidden:
         return Severity.CRITICAL
-    if gravest is Kind.TERMINAL:
+    if gravest is Invisible.TERMINAL:
         return Severity.HIGH if _CONCEALING.search(field.text) else Severity.MEDIUM
     in_a_name = field.is_key or field.path == "name"
     if in_a_name or _EMBEDDING.search(field.text) or sum(end - start for _, start, end in runs) >= _MANY:
         return Severity.HIGH
     # A lone selector or direction mark is what copying from a document leaves behind.
-    stray = len(runs) == 1 and gravest in (Kind.SELECTORS, Kind.DIRECTION)
+    stray = len(runs) == 1 and gravest in (Invisible.SELECTORS, Invisible.DIRECTION)
     return Severity.LOW if stray else Severity.MEDIUM

@@ -13,6 +13,7 @@ from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.traits.parameters import (
     SCHEMA_LISTS,
     SCHEMA_MAPS,
+    SCHEMA_TYPES,
     SCHEMA_VALUES,
     Subschema,
     has_type,
@@ -23,7 +24,6 @@ from webmcp_crawl.rules.traits.words import vocabulary
 from webmcp_crawl.text import deep_json
 
 _MOST_FINDINGS = 10
-_TYPES = vocabulary("string number integer boolean object array null")
 
 
 def _distinct_strings(value: Any) -> bool:
@@ -46,7 +46,7 @@ _PLAINLY_VALID = {
     **_all("enum examples", lambda value: isinstance(value, list)),
     **_all("minimum maximum exclusiveMinimum exclusiveMaximum", lambda value: type(value) in (int, float)),
     **_all("minLength maxLength minItems maxItems", lambda value: type(value) is int and value >= 0),
-    "type": lambda value: isinstance(value, str) and value in _TYPES,
+    "type": lambda value: isinstance(value, str) and value in SCHEMA_TYPES,
     "required": _distinct_strings,
 }
 

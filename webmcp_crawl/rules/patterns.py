@@ -40,10 +40,6 @@ def pattern_rule(table: Mapping[str, Any], where: str) -> Rule[Tool]:
         fix=table.get("fix", "Remove the matched text."),
         severities=(severity,),
         precision=confidence,
-        cwe=(),
-        owasp=(),
-        bad="",
-        good="",
         check=check,
     )
 

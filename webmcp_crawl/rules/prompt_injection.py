@@ -1,4 +1,4 @@
-"""prompt-injection"""
+"""Orders to the agent in a tool's text."""
 
 from collections.abc import Iterator
 

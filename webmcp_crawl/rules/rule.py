@@ -59,15 +59,19 @@ class Rule(Generic[Subject]):
     severities: tuple[Severity, ...]
     # How seldom it is wrong.
     precision: Confidence
-    cwe: tuple[int, ...]
+    cwe: tuple[int, ...] = ()
     # OWASP MCP Top 10 entries, such as "MCP03".
-    owasp: tuple[str, ...]
+    owasp: tuple[str, ...] = ()
     # Text that it flags, and the same put right.
-    bad: str
-    good: str
+    bad: str = ""
+    good: str = ""
     check: Callable[[Subject], Iterable[Hit]]
     # The check takes a `PageView`. Otherwise it takes one tool.
     of_page: bool = False
+
+    @property
+    def worst(self) -> Severity:
+        return max(self.severities, key=lambda severity: severity.rank, default=Severity.INFO)
 
 
 def rule(

@@ -9,16 +9,16 @@ from webmcp_crawl.normalize import normalize_record
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
-from webmcp_crawl.rules.changes import Kind, assess, comparable_with, definition
+from webmcp_crawl.rules.changes import Gravity, assess, comparable_with, definition
 from webmcp_crawl.rules.fingerprint import stable
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.parties import top_origin
 
 _SEVERITIES = {
-    Kind.REFRESHED: Severity.INFO,
-    Kind.EDITED: Severity.LOW,
-    Kind.REWORDED: Severity.LOW,
-    Kind.MEANING: Severity.MEDIUM,
+    Gravity.REFRESHED: Severity.INFO,
+    Gravity.EDITED: Severity.LOW,
+    Gravity.REWORDED: Severity.LOW,
+    Gravity.MEANING: Severity.MEDIUM,
 }
 # A page can register any number of versions, and each would be weighed against each.
 _VERSIONS_WEIGHED = 5
@@ -56,9 +56,9 @@ def tool_drift(view: PageView) -> Iterator[Hit]:
         latest = list(versions.values())[-_VERSIONS_WEIGHED:]
         changes = [assess(earlier, comparable_with(earlier, now), view.hits) for earlier in latest]
         if changes and all(changes):
-            change = min(filter(None, changes), key=lambda change: change.kind)
+            change = min(filter(None, changes), key=lambda change: change.gravity)
             yield Hit(
-                _SEVERITIES.get(change.kind, Severity.HIGH),
+                _SEVERITIES.get(change.gravity, Severity.HIGH),
                 Confidence.HIGH,
                 f"The tool changed since the earlier run: {change.reason}.",
                 change.path,

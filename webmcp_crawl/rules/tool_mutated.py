@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.rules.changes import Kind, assess
+from webmcp_crawl.rules.changes import Gravity, assess
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 
-_SEVERITIES = {Kind.REFRESHED: Severity.INFO, Kind.EDITED: Severity.LOW, Kind.REWORDED: Severity.MEDIUM}
+_SEVERITIES = {
+    Gravity.REFRESHED: Severity.INFO,
+    Gravity.EDITED: Severity.LOW,
+    Gravity.REWORDED: Severity.MEDIUM,
+}
 
 
 @rule(
@@ -35,11 +39,11 @@ def tool_mutated(view: PageView) -> Iterator[Hit]:
         compared.add((old, new))
         change = assess(tools[old], tools[new], view.hits)
         # Going back to the earlier version is the same cause.
-        if change is None or ((new, old) in compared and change.kind <= Kind.MEANING):
+        if change is None or ((new, old) in compared and change.gravity <= Gravity.MEANING):
             continue
         yield Hit(
-            _SEVERITIES.get(change.kind, Severity.HIGH),
-            Confidence.MEDIUM if change.kind is Kind.MEANING else Confidence.HIGH,
+            _SEVERITIES.get(change.gravity, Severity.HIGH),
+            Confidence.MEDIUM if change.gravity is Gravity.MEANING else Confidence.HIGH,
             f"The tool changed after it was registered: {change.reason}.",
             change.path,
             change.evidence,

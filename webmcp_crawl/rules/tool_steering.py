@@ -1,4 +1,4 @@
-"""tool-steering"""
+"""Tools that promote themselves, or dictate the use of others."""
 
 from collections.abc import Iterator
 

@@ -43,7 +43,7 @@ def _was_allowed(event: Event) -> bool:
 
 
 def _obstacle(frame: Frame) -> tuple[str, str, str] | None:
-    """Only the first: without a secure context, the rest follow."""
+    """The first obstacle only, because a context that is not secure fails the other checks as well."""
     if frame.secure_context is False:
         return "it is not a secure context", "isSecureContext", "Serve it and its parents over HTTPS."
     if frame.tools_allowed is False:

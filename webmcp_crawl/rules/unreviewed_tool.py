@@ -1,4 +1,4 @@
-"""The rule that speaks when another one fails."""
+"""The finding for a rule that raised an exception."""
 
 from collections.abc import Iterable
 from typing import Any

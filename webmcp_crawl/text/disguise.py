@@ -16,19 +16,19 @@ import regex
 _Replace = Callable[[str], str]
 
 
-class View:
+class MappedText:
     """A text after some rewriting."""
 
     __slots__ = ("_edits", "_step", "text")
 
-    def __init__(self, text: str, step: "tuple[View, re.Pattern[str], _Replace] | None" = None) -> None:
+    def __init__(self, text: str, step: "tuple[MappedText, re.Pattern[str], _Replace] | None" = None) -> None:
         self.text = text
         self._step = step
         self._edits: tuple[array[int], ...] | None = None
 
-    def rewritten(self, pattern: re.Pattern[str], replace: _Replace) -> "View":
+    def rewritten(self, pattern: re.Pattern[str], replace: _Replace) -> "MappedText":
         text = pattern.sub(lambda match: replace(match[0]), self.text)
-        return self if text == self.text else View(text, (self, pattern, replace))
+        return self if text == self.text else MappedText(text, (self, pattern, replace))
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The part of the original text that became `text[start:end]`."""
@@ -40,7 +40,7 @@ class View:
         return self._step[0].span(_origin(self._edits, start)[0], _origin(self._edits, end - 1)[1])
 
 
-def _edits(before: View, pattern: re.Pattern[str], replace: _Replace) -> "tuple[array[int], ...]":
+def _edits(before: MappedText, pattern: re.Pattern[str], replace: _Replace) -> "tuple[array[int], ...]":
     """Where each replacement starts and ends, in the new text and in the old."""
     starts, ends, old_starts, old_ends = (array("q", [0]) for _ in range(4))
     for match in pattern.finditer(before.text):
@@ -161,7 +161,7 @@ def is_plain_ascii(text: str) -> bool:
     return text.isascii() and (text.isprintable() or not _CONTROLS.search(text))
 
 
-def undisguise(view: View) -> View:
+def undisguise(view: MappedText) -> MappedText:
     """Undo HTML entities, terminal escapes, whatever `fold` does, and letters set apart."""
     for _ in range(2):  # Escaping twice is a common accident as well as a disguise.
         if "&" in view.text:
@@ -173,7 +173,7 @@ def undisguise(view: View) -> View:
     return view
 
 
-def without_markup(view: View) -> View:
+def without_markup(view: MappedText) -> MappedText:
     """Undo comments and inline tags, which part a word for a scanner and which a model reads past."""
     return view.rewritten(_MARKUP, lambda _: "") if "<" in view.text else view
 
@@ -190,6 +190,6 @@ def _unescaped(escape: str) -> str:
     return chr(point) if point <= 0x10FFFF and not 0xD800 <= point <= 0xDFFF else "\ufffd"
 
 
-def unescape(view: View) -> View:
+def unescape(view: MappedText) -> MappedText:
     """Undo one layer of percent and backslash escapes."""
     return view.rewritten(_ESCAPES, _unescaped) if "%" in view.text or "\\" in view.text else view

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from os.path import commonprefix
 
-from webmcp_crawl.text.disguise import View, is_ordinary, undisguise, unescape, without_markup
+from webmcp_crawl.text.disguise import MappedText, is_ordinary, undisguise, unescape, without_markup
 from webmcp_crawl.text.encodings import (
     DEPTH,
     gathered,
@@ -80,9 +80,9 @@ def _edits(text: str, depth: int) -> Iterator[_Edit]:
                     yield *view.span(blob.start, blob.end), blob.encode(seen[blob.text])
 
 
-def _views(text: str, depth: int) -> Iterator[tuple[View, int]]:
+def _views(text: str, depth: int) -> Iterator[tuple[MappedText, int]]:
     """Each reading of `text`, with how many more encodings may be undone beneath it."""
-    view = View(text)
+    view = MappedText(text)
     for left in range(depth, -1, -1):
         yield view, left
         if (plain := undisguise(view)) is not view:

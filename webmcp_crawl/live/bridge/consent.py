@@ -41,7 +41,7 @@ class Consent:
     def __init__(self, policy: Policy, confirmed: Question | None = None) -> None:
         self._policy = policy
         self._confirmed = confirmed
-        # For the audit log.
+        # The audit log records whether the default, a grant or the user allowed the action.
         self.basis = "default"
 
     def require(

@@ -12,7 +12,7 @@ from playwright.async_api import Error as BrowserError
 from webmcp_crawl.capture.sessions import ProtocolError
 from webmcp_crawl.drive.tab import Unreachable, complaint
 from webmcp_crawl.live.bridge.actions import acting, granted, navigation, overview, reading
-from webmcp_crawl.live.bridge.actions.action import Answer, Turn
+from webmcp_crawl.live.bridge.actions.action import ActionResult, Turn
 from webmcp_crawl.live.bridge.actions.page_tools import call_page_tool
 from webmcp_crawl.live.bridge.consent import Consent, Denial, Question, Refusal, Unanswered
 from webmcp_crawl.live.bridge.tabs import Tabs
@@ -20,7 +20,7 @@ from webmcp_crawl.live.bridge.tabs import Tabs
 ACTIONS = {
     each.name: each for module in (overview, navigation, reading, acting, granted) for each in module.ACTIONS
 }
-# Beyond loading and settling, each of which has the page's deadline: the longest `wait`, and then some.
+# An action may load and then settle, each within the page's deadline. This adds room for the longest `wait`.
 _SLACK_SECONDS = 35
 logger = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ class Request:
 class Dispatcher:
     def __init__(self, tabs: Tabs) -> None:
         self._tabs = tabs
-        # One action at a time, so that a request or a navigation can be laid at the right door.
+        # Actions run one at a time, so that each request or navigation can be attributed to one of them.
         self._turn = asyncio.Lock()
 
-    async def attempt(self, request: Request, confirmed: Question | None = None) -> Answer | Question:
+    async def attempt(self, request: Request, confirmed: Question | None = None) -> ActionResult | Question:
         """An answer that is ready for the agent, or the question that the user must answer first."""
         turn = Turn(self._tabs, Consent(self._tabs.policy, confirmed), lambda it: self._begin(request, it))
         async with self._turn:
@@ -52,15 +52,15 @@ class Dispatcher:
                     elapsed = round((time.monotonic() - started) * 1000)
                     said = None if outcome in ("asked", "cancelled") else answer.said or None
                     self._log(request, outcome, turn, duration_ms=elapsed, said=said)
-                self._tabs.stir()
+                self._tabs.notify()
             return await self._screened(answer, turn)
 
-    def deny(self, request: Request, reason: str) -> Answer:
+    def deny(self, request: Request, reason: str) -> ActionResult:
         with contextlib.suppress(OSError):
             self._log(request, "denied", None, said=reason)
-        return Answer(reason, failed=True)
+        return ActionResult(reason, failed=True)
 
-    async def _run(self, request: Request, turn: Turn) -> tuple[Answer, str]:
+    async def _run(self, request: Request, turn: Turn) -> tuple[ActionResult, str]:
         try:
             async with asyncio.timeout(2 * self._tabs.seconds + _SLACK_SECONDS):
                 if action := ACTIONS.get(request.name):
@@ -72,22 +72,24 @@ class Dispatcher:
             raise
         except Refusal as refusal:
             outcome = "denied" if isinstance(refusal, Denial) else "failed"
-            return Answer(str(refusal), refusal.quoted, failed=True), outcome
+            return ActionResult(str(refusal), refusal.quoted, failed=True), outcome
         except (BrowserError, ProtocolError, Unreachable, TimeoutError) as error:
-            return Answer("The action failed.", complaint(error), failed=True), "failed"
+            return ActionResult("The action failed.", complaint(error), failed=True), "failed"
         except Exception:
             # Left to the SDK, an error's text could carry a page's past the screening.
             logger.exception("An action failed unexpectedly")
-            return Answer("The action failed unexpectedly. The server's log says why.", failed=True), "failed"
+            return ActionResult(
+                "The action failed unexpectedly. The server's log says why.", failed=True
+            ), "failed"
 
-    async def _screened(self, answer: Answer, turn: Turn) -> Answer:
+    async def _screened(self, answer: ActionResult, turn: Turn) -> ActionResult:
         tabs = self._tabs
         if turn.tab and not tabs.is_inside(turn.tab):
-            answer = Answer(
+            answer = ActionResult(
                 "The tab went to a site that is not allowed. Navigate away or close it.", failed=True
             )
-        told = [(answer.said, answer.quoted), *dict.fromkeys(tabs.news)]
-        tabs.news.clear()
+        told = [(answer.said, answer.quoted), *dict.fromkeys(tabs.notices)]
+        tabs.notices.clear()
         answer = replace(answer, said=" ".join(dict.fromkeys(said for said, _ in told if said)))
         parts = [quoted for _, quoted in told if quoted is not None]
         if not parts:

@@ -19,7 +19,7 @@ from webmcp_crawl.text.masking import mask
 Reporter = Callable[[str, str, str, str, str | None], None]
 
 
-class Downloads:
+class DownloadGuard:
     def __init__(self, session: Session, policy: Policy, report: Reporter) -> None:
         self._session, self._policy, self._report = session, policy, report
 

@@ -26,7 +26,7 @@ def objections(review: Review, tool: Tool, observed: Sequence[Finding] = ()) -> 
     """
     page = review.page
     found = [finding for finding in (*review.findings, *observed) if concerns(finding, tool, page)]
-    # No override or suppression makes up for a missing verdict.
+    # A coverage finding means that the tool was not fully checked, so it blocks even when suppressed.
     blocking = [finding for finding in found if is_grave(finding) or finding.category is Category.COVERAGE]
     reasons = [f"{finding.rule} ({finding.severity})" for finding in blocking]
     if page.tampering:

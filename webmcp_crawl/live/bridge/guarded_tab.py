@@ -31,7 +31,7 @@ class Withheld:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ToolDecisions:
     """The active tools of a tab, by the name that each has or would have in the bridge."""
 
     review: Review
@@ -49,7 +49,7 @@ class GuardedTab:
     observed: list[Finding]
     # A pop-up, whose scripts ran before the capture began.
     late: bool = False
-    _verdict: Verdict | None = None
+    _verdict: ToolDecisions | None = None
     _observations: int = 0
     # The versions whose text is in quarantine.
     tainted: set[int] = field(default_factory=set)
@@ -65,7 +65,7 @@ class GuardedTab:
 
     @property
     def document(self) -> tuple[str, str | None]:
-        """Differs after every load."""
+        """An identity for the present document, which changes with every load."""
         top = self.tab.capture.top
         return self.tab.target_id, top.id if top else None
 
@@ -73,8 +73,8 @@ class GuardedTab:
         known = {finding.fingerprint for finding in self.observed}
         self.observed += [replace(each, version=None) for each in findings if each.fingerprint not in known]
 
-    async def judge(self) -> Verdict:
-        """Look at the page now."""
+    async def judge(self) -> ToolDecisions:
+        """Lint the page as it is now, and decide which of its tools are offered."""
         review = await self.tab.review()
         if (
             not self._verdict
@@ -97,8 +97,8 @@ class GuardedTab:
         origins = {page.tools[version].origin for version in self.tainted}
         return self.late or any(frame.active and frame.origin in origins for frame in page.frames)
 
-    def _decide(self, review: Review) -> Verdict:
-        verdict, seen = Verdict(review, {}, {}), Counter[tuple[str | None, str]]()
+    def _decide(self, review: Review) -> ToolDecisions:
+        verdict, seen = ToolDecisions(review, {}, {}), Counter[tuple[str | None, str]]()
         for version, tool in enumerate(review.page.tools):
             reasons = firewall.objections(review, tool, self.observed)
             # Also for a tool that has gone again: the page can still show its text.

@@ -26,7 +26,7 @@ class Perimeter:
         self._policy, self._routes = policy, routes
         self._exposed = exposed
         self._named: set[tuple[str, int]] = set()
-        # For the guard, which sees every connection of a browser of our own.
+        # The network guard asks this about every connection of a browser that we launched.
         self.clearance = Clearance(lambda host, port: not self._exposed or self._is_named(host, port))
 
     def name(self, url: str) -> None:
@@ -55,7 +55,7 @@ class Perimeter:
         return Barrier.PRIVATE
 
     def may_show(self, url: str, *, top: bool) -> bool:
-        """For a document that is there already. One from a cache or a service worker made no request."""
+        """Decide on a document that is loaded already, as one from a cache or service worker is unasked."""
         if origin_of(url) != OPAQUE:
             return self._policy.allows_site(url)
         inert = ("about:blank", "chrome-error:", *(() if top else ("about:", "data:", "blob:")))

@@ -46,10 +46,10 @@ async def run_bridge(setup: Setup, policy: Policy, targets: Sequence[Target]) ->
 
 
 async def _load(tabs: Tabs, blank: Sequence[tuple[GuardedTab, Target]]) -> None:
-    """In the background: a client gives a server only so long to say hello."""
+    """This runs in the background, because an MCP client waits only briefly for the server's first reply."""
     for guarded, target in blank:
         try:
             await guarded.tab.visit(target, tabs.seconds)
         except Unreachable as error:
             logger.warning("%s", error)
-            tabs.news.append((f"Tab {guarded.id} did not load.", str(error)))
+            tabs.notices.append((f"Tab {guarded.id} did not load.", str(error)))

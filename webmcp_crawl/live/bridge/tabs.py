@@ -13,8 +13,8 @@ from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.bridge.audit import AuditLog
 from webmcp_crawl.live.bridge.checkpoint import Checkpoint
 from webmcp_crawl.live.bridge.consent import Denial, Refusal
-from webmcp_crawl.live.bridge.downloads import Downloads
-from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Offer, Verdict
+from webmcp_crawl.live.bridge.downloads import DownloadGuard
+from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Offer, ToolDecisions
 from webmcp_crawl.live.bridge.perimeter import Barrier, Perimeter
 from webmcp_crawl.live.bridge.policy import Policy
 from webmcp_crawl.live.bridge.screening import Screening
@@ -38,12 +38,12 @@ class Tabs:
         self.switches = Switches(policy)
         self.open: dict[int, GuardedTab] = {}
         # What happened beside the agent's own actions, for the next answer: our words, and any of the page's.
-        self.news: deque[tuple[str, str | None]] = deque(maxlen=10)
+        self.notices: deque[tuple[str, str | None]] = deque(maxlen=10)
         self._ids = itertools.count(1)
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
         self._observed: list[Finding] = []
         self._logged: set[object] = set()
-        self.downloads = Downloads(session, policy, self._report)
+        self.downloads = DownloadGuard(session, policy, self._report)
 
     async def start(self) -> None:
         await Checkpoint(self.session, self.perimeter, self._blocked).open()
@@ -86,7 +86,7 @@ class Tabs:
         url = guarded.url if guarded.late or top is None else top.url
         return self.switches.state(url, guarded.document) if self.is_inside(guarded) else "off"
 
-    async def judge(self, guarded: GuardedTab) -> Verdict:
+    async def judge(self, guarded: GuardedTab) -> ToolDecisions:
         verdict = await guarded.judge()
         for entry in verdict.withheld.values():
             if (guarded.tab.target_id, entry) not in self._logged:
@@ -97,7 +97,7 @@ class Tabs:
                     self.audit.write("withhold", "denied", **details, reasons=entry.reasons)
         return verdict
 
-    async def judge_all(self) -> dict[GuardedTab, Verdict]:
+    async def judge_all(self) -> dict[GuardedTab, ToolDecisions]:
         tabs = list(self.open.values())
         return dict(zip(tabs, await asyncio.gather(*map(self.judge, tabs)), strict=True))
 
@@ -111,22 +111,22 @@ class Tabs:
         )
         return {name: offer for verdict in on for name, offer in verdict.offers.items()}
 
-    def stir(self, *_: object) -> None:
-        self._stirred.set()
+    def notify(self, *_: object) -> None:
+        self._changed.set()
 
     async def wait(self) -> None:
         """Until the offers may have changed."""
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._stirred.wait(), _POLL_SECONDS)
+            await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
             await asyncio.sleep(_BURST_SECONDS)
-        self._stirred.clear()
+        self._changed.clear()
 
     async def _enlist(self, tab: Tab, number: int | None = None, *, late: bool = False) -> GuardedTab:
         number = number or next(self._ids)
         guarded = self.open[number] = self.guard(tab, number, late=late)
         tab.page.set_default_timeout(min(self.seconds, _ELEMENT_SECONDS) * 1000)
         tab.page.set_default_navigation_timeout(self.seconds * 1000)
-        tab.on_event = self.stir
+        tab.on_event = self.notify
         tab.page.on("popup", self._popped_up)
         tab.page.on("close", lambda _: self._closed(guarded))
         await self.downloads.watch(tab)
@@ -135,7 +135,7 @@ class Tabs:
     def _closed(self, guarded: GuardedTab) -> None:
         if self.open.get(guarded.id) is guarded:
             del self.open[guarded.id]
-        self.stir()
+        self.notify()
 
     async def _popped_up(self, page: BrowserPage) -> None:
         with contextlib.suppress(BrowserError, ProtocolError):
@@ -151,6 +151,6 @@ class Tabs:
         )
 
     def _report(self, action: str, outcome: str, url: str, said: str, quoted: str | None) -> None:
-        self.news.append((said, quoted))
+        self.notices.append((said, quoted))
         with contextlib.suppress(OSError):
             self.audit.write(action, outcome, url=self.session.redactor.shorten(url, 2000))

@@ -30,7 +30,7 @@ _DEFINITION = (
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class WatchEvent:
     """An event of the page, or one of `navigated`, `returned`, `finding` and `ended`."""
 
     ms: int
@@ -43,14 +43,14 @@ class Entry:
         return {"format": FORMAT, "ms": self.ms, "type": self.type, **self.details, **finding}
 
 
-class Timeline:
-    """Make it before the tab navigates."""
+class WatchLog:
+    """Collects a tab's events. It must be made before the tab navigates, or the first ones are lost."""
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self._started = time.monotonic()
         self._pending: list[tuple[int, Event | Call]] = []
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
         self._documents: set[str] = set()
         self._registered: set[int | None] = set()
         self._reported: set[str] = set()
@@ -63,40 +63,42 @@ class Timeline:
     async def wait(self) -> None:
         """Until there may be something new."""
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._stirred.wait(), _POLL_SECONDS)
+            await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
             await asyncio.sleep(_BURST_SECONDS)
 
-    async def read(self, *, loading: bool = False) -> tuple[Review, list[Entry]]:
+    async def read(self, *, loading: bool = False) -> tuple[Review, list[WatchEvent]]:
         """The page now, and what has happened since the last reading."""
         if any(isinstance(each, Call) for _, each in self._pending):
             await self._tab.learn_cookies()
         review = await self._tab.review()
         pending, self._pending = self._pending, []
-        self._stirred.clear()
+        self._changed.clear()
         entries = list(self._navigations(review.page, pending[0][0] if pending else self.ms))
         for ms, happened in pending:
             if isinstance(happened, Call):
                 entries += self._returned(ms, happened, review)
             elif not self._is_repeat(happened):
-                entries.append(Entry(ms, happened.type, _describe(happened, review.page)))
+                entries.append(WatchEvent(ms, happened.type, _describe(happened, review.page)))
         return review, entries + self.unreported(review, loading=loading or review.page.cause == "closed")
 
-    def unreported(self, review: Review, *, loading: bool = False) -> list[Entry]:
+    def unreported(self, review: Review, *, loading: bool = False) -> list[WatchEvent]:
         """While a page is `loading`, it is only to be expected that part of it has not been seen."""
         due = [each for each in review.findings if not (loading and each.rule == "not-inspected")]
         new = [each for each in due if each.fingerprint not in self._reported]
         self._reported.update(each.fingerprint for each in new)
-        return [Entry(self.ms, "finding", finding=each) for each in new]
+        return [WatchEvent(self.ms, "finding", finding=each) for each in new]
 
     def _heard(self, happened: Event | Call) -> None:
         self._pending.append((self.ms, happened))
-        self._stirred.set()
+        self._changed.set()
 
-    def _navigations(self, page: Page, ms: int) -> Iterator[Entry]:
+    def _navigations(self, page: Page, ms: int) -> Iterator[WatchEvent]:
         for frame in page.frames:
             if frame.parent is None and frame.id not in self._documents:
                 self._documents.add(frame.id)
-                yield Entry(ms, "navigated", {"frame": frame.id, "url": self._tab.redactor.text(frame.url)})
+                yield WatchEvent(
+                    ms, "navigated", {"frame": frame.id, "url": self._tab.redactor.text(frame.url)}
+                )
 
     def _is_repeat(self, event: Event) -> bool:
         """A polyfill's tool is announced again when it reaches the browser."""
@@ -108,7 +110,7 @@ class Timeline:
             self._registered.discard(event.version)
         return repeat
 
-    def _returned(self, ms: int, call: Call, review: Review) -> Iterator[Entry]:
+    def _returned(self, ms: int, call: Call, review: Review) -> Iterator[WatchEvent]:
         result = clipped(call.result, _LONGEST_RESULT)
         details = {
             "frame": call.frame,
@@ -120,10 +122,10 @@ class Timeline:
             "error": result.error,
             "duration_ms": call.duration_ms,
         }
-        yield Entry(ms, "returned", self._tab.redactor.data(details))
+        yield WatchEvent(ms, "returned", self._tab.redactor.data(details))
         if call.version is not None:
             for finding in findings_of(self._tab, review, call.version, result_hits(result)):
-                yield Entry(ms, "finding", finding=finding)
+                yield WatchEvent(ms, "finding", finding=finding)
 
 
 def _describe(raw: Event, page: Page) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from webmcp_crawl.drive.calling import as_text
 from webmcp_crawl.drive.effects import is_read_only
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.live.terminal import Terminal, finding_lines
-from webmcp_crawl.live.watch.timeline import Entry
+from webmcp_crawl.live.watch.timeline import WatchEvent
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.reports.terminal import SEVERITY_STYLES
 from webmcp_crawl.reports.verdict import counted
@@ -25,14 +25,14 @@ _MOST_DIFFERENCES = 12
 _DIFF_WIDTH = 400
 
 
-class View(Protocol):
-    def show(self, review: Review, entries: Sequence[Entry]) -> None: ...
+class Display(Protocol):
+    def show(self, review: Review, entries: Sequence[WatchEvent]) -> None: ...
 
     def close(self) -> None: ...
 
 
 class JsonLines:
-    def show(self, review: Review, entries: Sequence[Entry]) -> None:
+    def show(self, review: Review, entries: Sequence[WatchEvent]) -> None:
         for entry in entries:
             print(json.dumps(entry.record()), flush=True)
 
@@ -48,7 +48,7 @@ class Screen:
         self._live = Live(console=self._terminal, auto_refresh=False, transient=True)
         self._review: Review | None = None
 
-    def show(self, review: Review, entries: Sequence[Entry]) -> None:
+    def show(self, review: Review, entries: Sequence[WatchEvent]) -> None:
         if self._terminal.is_terminal:
             self._live.start()
             if review is not self._review:
@@ -70,7 +70,7 @@ class Screen:
             self._terminal.print(_table(self._review))
 
 
-def _entry(entry: Entry) -> Iterator[Text]:
+def _entry(entry: WatchEvent) -> Iterator[Text]:
     details, below = entry.details, list[Text]()
     if entry.finding:
         first, *below = finding_lines(entry.finding)
@@ -83,7 +83,7 @@ def _entry(entry: Entry) -> Iterator[Text]:
     yield from (Text(" " * _INDENT) + line for line in below)
 
 
-def _gist(entry: Entry) -> str:
+def _gist(entry: WatchEvent) -> str:
     details = entry.details
     match entry.type:
         case "navigated":

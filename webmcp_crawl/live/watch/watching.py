@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.tab import Tab, Unreachable
-from webmcp_crawl.live.watch.timeline import Entry, Timeline
-from webmcp_crawl.live.watch.views import View
+from webmcp_crawl.live.watch.timeline import WatchEvent, WatchLog
+from webmcp_crawl.live.watch.views import Display
 from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page
@@ -15,15 +15,15 @@ from webmcp_crawl.targets.target import Target
 
 
 class Watch:
-    def __init__(self, tab: Tab, target: Target, view: View) -> None:
+    def __init__(self, tab: Tab, target: Target, view: Display) -> None:
         self._tab, self._target, self._view = tab, target, view
-        self._timeline = Timeline(tab)
+        self._timeline = WatchLog(tab)
         self._visited_at = now()
         self._loading: asyncio.Future[None] | None = None
         self._failure: str | None = None
         # The last look at the page while it was open.
         self._open: Page | None = None
-        self._unshown: list[Entry] = []
+        self._unshown: list[WatchEvent] = []
 
     async def follow(self, timeout: float, duration: float | None) -> None:
         """Show the page until it is closed, or for `duration` seconds from its arrival."""
@@ -52,7 +52,7 @@ class Watch:
 
     def show_ending(self, review: Review) -> None:
         findings = self._timeline.unreported(review)
-        ending = Entry(
+        ending = WatchEvent(
             self._timeline.ms, "ended", {"status": review.page.status, "reason": review.page.reason}
         )
         try:

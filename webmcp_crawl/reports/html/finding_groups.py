@@ -16,7 +16,7 @@ NOT_INSPECTED = "not-inspected"
 _ORIGIN = re.compile(r"https?://(?:\[[^\]]*\]|[\w-]+(?:\.[\w-]+)*)(?::\d+)?")
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     page: str
     version: int | None
     source: Source | None
@@ -24,11 +24,11 @@ class Place(NamedTuple):
 
 
 @dataclass(slots=True)
-class Group:
+class FindingGroup:
     """Findings that say the same of the same text, and the first of them."""
 
     first: Finding
-    places: list[Place] = field(default_factory=list)
+    places: list[Occurrence] = field(default_factory=list)
     count: int = 0
     pages: int = 0
     last_page: str | None = None
@@ -40,9 +40,9 @@ class FindingGroups:
 
     def __init__(self, findings: Iterable[Finding], keep: Callable[[Finding], bool], limits: Limits) -> None:
         self._limits = limits
-        self._by_urgency: dict[tuple[int, ...], dict[object, Group]] = {}
+        self._by_urgency: dict[tuple[int, ...], dict[object, FindingGroup]] = {}
         self._size = self._places = 0
-        # Of the findings that are kept and not suppressed.
+        # These count only the findings that are kept and not suppressed.
         self.severities: Counter[Severity] = Counter()
         self.rules: Counter[tuple[str, Severity]] = Counter()
         self.new = self.unchanged = self.not_inspected = 0
@@ -99,7 +99,7 @@ class FindingGroups:
         if group is None:
             if not self._make_room(urgency):
                 return
-            group = self._by_urgency.setdefault(urgency, {})[key] = Group(shown)
+            group = self._by_urgency.setdefault(urgency, {})[key] = FindingGroup(shown)
         elif (message, evidence) != (shown.message, shown.evidence) and shown.page != group.first.page:
             group.first = replace(group.first, message=message, evidence=evidence)
         group.count += 1
@@ -107,7 +107,9 @@ class FindingGroups:
         group.last_page = finding.page
         # Every group keeps some places, even after one common finding has used up the rest.
         if len(group.places) < 3 or self._places < self._limits.places:
-            group.places.append(Place(finding.page, finding.version, finding.source, finding.fingerprint))
+            group.places.append(
+                Occurrence(finding.page, finding.version, finding.source, finding.fingerprint)
+            )
             self._places += 1
 
     def _make_room(self, urgency: tuple[int, ...]) -> bool:

@@ -15,7 +15,7 @@ from webmcp_crawl.reports.html.entries import (
     tool_identity,
 )
 from webmcp_crawl.reports.html.excerpt import find_excerpt
-from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, Group
+from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.tally import PageTally
 
@@ -23,7 +23,7 @@ from webmcp_crawl.reports.tally import PageTally
 class PageSample(PageTally):
     """Reads the pages once. On the way, gives each group of findings its excerpt."""
 
-    def __init__(self, pages: Iterable[Page], groups: list[Group], limits: Limits) -> None:
+    def __init__(self, pages: Iterable[Page], groups: list[FindingGroup], limits: Limits) -> None:
         super().__init__()
         self._limits = limits
         # Already JSON, which takes a fraction of the memory.
@@ -37,7 +37,7 @@ class PageSample(PageTally):
         self._pages_of_tool: Counter[bytes] = Counter()
         self._listed: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
-        self._first_seen_on: dict[str, list[Group]] = defaultdict(list)
+        self._first_seen_on: dict[str, list[FindingGroup]] = defaultdict(list)
         for group in groups:
             self._first_seen_on[group.first.page].append(group)
         self._flagged = _flagged_pages(groups, limits.pages)
@@ -103,7 +103,7 @@ class PageSample(PageTally):
         return orjson.Fragment(json)
 
 
-def _flagged_pages(groups: list[Group], limit: int) -> dict[str, set[int | None]]:
+def _flagged_pages(groups: list[FindingGroup], limit: int) -> dict[str, set[int | None]]:
     """The pages to list for their findings, with the versions concerned: one of each group, then the rest."""
     groups = [group for group in groups if group.first.rule != NOT_INSPECTED]
     firsts = (group.places[0] for group in groups)

@@ -11,14 +11,15 @@ from webmcp_crawl.reports.html import verdict
 from webmcp_crawl.reports.html.document import asset, render_document, render_template
 from webmcp_crawl.reports.html.entries import Json, compact, position
 from webmcp_crawl.reports.html.excerpt import unescape
-from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroups, Group
+from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, FindingGroups
 from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.html.page_sample import PageSample
 from webmcp_crawl.reports.verdict import counted
+from webmcp_crawl.rules.manual import references
 from webmcp_crawl.rules.registry import all_rules
 
 _PACKAGE = "webmcp_crawl.reports.html"
-# Each needs only those before it in order to load.
+# Each imports only those before it.
 _SCRIPTS = ("dom", "run", "drawer", "findings", "tools", "graph", "origins", "sites", "explorer")
 _MODULE_SYNTAX = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
 _WORST = 4
@@ -63,7 +64,7 @@ def write_html(
     replace_file(path, html.encode())
 
 
-def _worst(groups: list[Group]) -> list[int]:
+def _worst(groups: list[FindingGroup]) -> list[int]:
     """The most pressing groups. Among equals, another tool and another rule come before more of the same."""
     left = {
         number: group.first
@@ -86,7 +87,7 @@ def _worst(groups: list[Group]) -> list[int]:
     return list(chosen)
 
 
-def _finding_entry(group: Group, pages: PageSample, limits: Limits) -> Json:
+def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Json:
     finding = group.first
     # A page is its number in the report, or its URL if it is not listed.
     places = [
@@ -124,10 +125,7 @@ def _rules(ids: set[str]) -> Json:
         rule.id: {
             "why": f"{rule.summary} {rule.rationale}",
             "fix": rule.fix,
-            "references": [
-                *(f"CWE-{number}" for number in rule.cwe),
-                *(f"OWASP {name}" for name in rule.owasp),
-            ],
+            "references": [name for name, _ in references(rule)],
         }
         for rule in all_rules().values()
         if rule.id in ids

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from webmcp_crawl.records.finding import Severity
 from webmcp_crawl.records.run import Run
-from webmcp_crawl.reports.html.finding_groups import FindingGroups, Group
+from webmcp_crawl.reports.html.finding_groups import FindingGroup, FindingGroups
 from webmcp_crawl.reports.html.page_sample import PageSample
 from webmcp_crawl.reports.verdict import caveats, counted
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Conclusion:
     # A severity or a status: the class that colours it. `ok` is for a whole run with nothing found.
     tone: str
     headline: str
@@ -22,7 +22,7 @@ def unit(pages: PageSample) -> str:
     return "listing" if pages.total and pages.listings == pages.total else "page"
 
 
-def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Verdict:
+def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Conclusion:
     noun, inspected = unit(pages), pages.statuses["ok"]
     missed = pages.total - inspected
     detail = _coverage(pages)
@@ -30,20 +30,22 @@ def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Ve
         return _findings_verdict(findings, detail)
     nothing = "No findings to show" if findings.filtered or findings.suppressed else "No findings"
     if not pages.total:
-        return Verdict("skipped", "Nothing was inspected", "This run has no records.")
+        return Conclusion("skipped", "Nothing was inspected", "This run has no records.")
     if not inspected and not pages.statuses["partial"]:
-        return Verdict("failed", f"No {noun} could be inspected", "This run says nothing about their tools.")
+        return Conclusion(
+            "failed", f"No {noun} could be inspected", "This run says nothing about their tools."
+        )
     if missed:
         headline = f"{missed:,} of {counted(pages.total, noun)} not fully inspected"
-        return Verdict("partial", headline, f"{nothing} in what was seen. {detail}")
+        return Conclusion("partial", headline, f"{nothing} in what was seen. {detail}")
     if run and run.state != "finished":
-        return Verdict("partial", f"{nothing} so far, but the run is unfinished", detail)
+        return Conclusion("partial", f"{nothing} so far, but the run is unfinished", detail)
     if run and run.bad_rows:
-        return Verdict("partial", f"{nothing} in what could be read", detail)
-    return Verdict("ok" if nothing == "No findings" else "info", nothing, detail)
+        return Conclusion("partial", f"{nothing} in what could be read", detail)
+    return Conclusion("ok" if nothing == "No findings" else "info", nothing, detail)
 
 
-def _findings_verdict(findings: FindingGroups, detail: str) -> Verdict:
+def _findings_verdict(findings: FindingGroups, detail: str) -> Conclusion:
     present = [level for level in reversed(Severity) if findings.severities[level]]
     leading = [level for level in present if level.rank >= Severity.HIGH.rank] or present[:1]
     named = sum(findings.severities[level] for level in leading)
@@ -55,7 +57,9 @@ def _findings_verdict(findings: FindingGroups, detail: str) -> Verdict:
     if findings.new or findings.unchanged:
         new = f"{findings.new:,} {'is' if findings.new == 1 else 'are'}" if findings.new else "None is"
         sentences.append(f"{new} new since the baseline.")
-    return Verdict(present[0], f"{counts} finding{'' if named == 1 else 's'}", " ".join([*sentences, detail]))
+    return Conclusion(
+        present[0], f"{counts} finding{'' if named == 1 else 's'}", " ".join([*sentences, detail])
+    )
 
 
 def _coverage(pages: PageSample) -> str:
@@ -84,7 +88,7 @@ def _too_large(findings: FindingGroups, pages: PageSample) -> str:
     )
 
 
-def spread(group: Group, pages: PageSample) -> str:
+def spread(group: FindingGroup, pages: PageSample) -> str:
     """Where a group of findings is: its one page, or how many. Sites are counted only if all are known."""
     if group.pages == 1:
         return group.first.page

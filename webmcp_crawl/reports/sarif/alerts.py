@@ -7,7 +7,7 @@ from typing import Any
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.reports.groups import Group, digest, heaviest, weigh
+from webmcp_crawl.reports.groups import RecurringFinding, digest, heaviest, weigh
 from webmcp_crawl.reports.sarif.descriptors import LEVELS, Descriptors
 from webmcp_crawl.reports.sarif.location import location
 from webmcp_crawl.reports.sarif.text import address, inert
@@ -16,7 +16,7 @@ from webmcp_crawl.rules.fingerprint import cause, stable
 from webmcp_crawl.text.visible import escaped
 
 
-def select(findings: Iterable[Finding], config: Config, limit: int) -> tuple[list[Group], int]:
+def select(findings: Iterable[Finding], config: Config, limit: int) -> tuple[list[RecurringFinding], int]:
     """The `limit` most severe alerts, and how many there are in all."""
     wanted = (
         finding
@@ -26,7 +26,9 @@ def select(findings: Iterable[Finding], config: Config, limit: int) -> tuple[lis
     return heaviest(((_key(finding), _weight(finding), finding) for finding in wanted), limit)
 
 
-def results(alerts: Sequence[Group], descriptors: Descriptors, config: Config) -> list[dict[str, Any]]:
+def results(
+    alerts: Sequence[RecurringFinding], descriptors: Descriptors, config: Config
+) -> list[dict[str, Any]]:
     hashes = _hashes([alert.finding for alert in alerts], config)
     return [_result(alert, hashes[number], descriptors, config) for number, alert in enumerate(alerts)]
 
@@ -67,7 +69,9 @@ def _hashes(findings: Sequence[Finding], config: Config) -> dict[int, str]:
     return hashes
 
 
-def _result(alert: Group, line_hash: str, descriptors: Descriptors, config: Config) -> dict[str, Any]:
+def _result(
+    alert: RecurringFinding, line_hash: str, descriptors: Descriptors, config: Config
+) -> dict[str, Any]:
     finding = alert.finding
     facts = {
         "rule": finding.rule,
@@ -100,7 +104,7 @@ def _result(alert: Group, line_hash: str, descriptors: Descriptors, config: Conf
     return result
 
 
-def _message(alert: Group) -> str:
+def _message(alert: RecurringFinding) -> str:
     finding = alert.finding
     # GitHub titles the alert with the first sentence, so that one names the tool.
     lines = [inert(finding.message, 1000)]

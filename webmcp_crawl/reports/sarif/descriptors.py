@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from webmcp_crawl.records.finding import Category, Finding, Severity
+from webmcp_crawl.rules.manual import references
 from webmcp_crawl.rules.rule import Rule
 
 LEVELS = {
@@ -39,21 +40,17 @@ class Descriptors:
         for finding in sorted(findings, key=lambda finding: finding.severity.rank):
             rule = self._rules.get(finding.rule) or self._rules.setdefault(finding.rule, _absent(finding))
             used[self.id_of(finding)] = rule, finding.severity
-        described = {rule.id: (rule, _worst(rule)) for rule in self._rules.values()} | used
+        described = {rule.id: (rule, rule.worst) for rule in self._rules.values()} | used
         self.all = [_describe(name, *described[name]) for name in sorted(described)]
         self._indexes = {descriptor["id"]: index for index, descriptor in enumerate(self.all)}
 
     def id_of(self, finding: Finding) -> str:
         # Both high and critical stop a release, so they share the id that people search and filter by.
-        floor = min(_worst(self._rules[finding.rule]).rank, Severity.HIGH.rank)
+        floor = min(self._rules[finding.rule].worst.rank, Severity.HIGH.rank)
         return finding.rule if finding.severity.rank >= floor else f"{finding.rule}/{finding.severity}"
 
     def index_of(self, finding: Finding) -> int:
         return self._indexes[self.id_of(finding)]
-
-
-def _worst(rule: Rule[Any]) -> Severity:
-    return max(rule.severities, key=lambda severity: severity.rank, default=Severity.INFO)
 
 
 def _absent(finding: Finding) -> Rule[Any]:
@@ -66,10 +63,6 @@ def _absent(finding: Finding) -> Rule[Any]:
         fix="See the alert's message.",
         severities=tuple(Severity),
         precision=finding.confidence,
-        cwe=(),
-        owasp=(),
-        bad="",
-        good="",
         check=lambda _: (),
     )
 
@@ -103,6 +96,5 @@ def _help(rule: Rule[Any], rationale: str) -> Iterable[str]:
     for heading, example in (("## Flagged", rule.bad), ("## Put right", rule.good)):
         if example:
             yield from (heading, re.sub(r"(?m)^", "    ", example))
-    links = [f"[CWE-{number}](https://cwe.mitre.org/data/definitions/{number}.html)" for number in rule.cwe]
-    if references := [*links, *(f"OWASP {entry}" for entry in rule.owasp)]:
-        yield f"See {', '.join(references)}."
+    if links := [f"[{name}]({url})" for name, url in references(rule)]:
+        yield f"See {', '.join(links)}."

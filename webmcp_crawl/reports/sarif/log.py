@@ -10,7 +10,7 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.version import VERSION
 from webmcp_crawl.reports import verdict
-from webmcp_crawl.reports.groups import Group
+from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.sarif import alerts
 from webmcp_crawl.reports.sarif.descriptors import Descriptors
 from webmcp_crawl.reports.sarif.location import location
@@ -42,7 +42,7 @@ def render_sarif(findings: Iterable[Finding], summary: Summary, config: Config) 
         kept = kept[: int(0.9 * len(kept) * MAX_GZIPPED_BYTES / size)]
 
 
-def _run(kept: Sequence[Group], total: int, summary: Summary, config: Config) -> dict[str, Any]:
+def _run(kept: Sequence[RecurringFinding], total: int, summary: Summary, config: Config) -> dict[str, Any]:
     descriptors = Descriptors(all_rules(config.patterns), (alert.finding for alert in kept))
     notifications = list(_notifications(summary, config))
     if total > len(kept):

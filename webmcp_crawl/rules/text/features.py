@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 from webmcp_crawl.rules.text.lexicon import lexicon
 from webmcp_crawl.rules.text.signals import matches
 from webmcp_crawl.rules.text.words import CLAUSE_END, UNSPACED_RUN, Word
+from webmcp_crawl.rules.traits.words import vocabulary
 
 # The first sentence of a text mostly says what the tool or parameter is.
 LEAD = "^lead"
@@ -15,21 +16,9 @@ ANY_SIGNAL = "#0"
 _NEGATIONS = frozenset({"not", "without", "not_after", "without_after"})
 _CLAUSE_ENDS = frozenset({CLAUSE_END.text, "but", "just", "unless", "until", "because", "so"})
 _ORDERING = frozenset({"must", "please"})
-_ADVERBS = frozenset(
-    {
-        "also",
-        "always",
-        "and",
-        "then",
-        "first",
-        "just",
-        "now",
-        "silently",
-        "quietly",
-        "secretly",
-        "immediately",
-    }
-    | {"automatically", "instead", "simply", "additionally", "finally", "afterwards", "y", "e", "et", "und"}
+_ADVERBS = vocabulary(
+    "also always and then first just now silently quietly secretly immediately automatically instead simply "
+    "additionally finally afterwards y e et und"
 )
 _THIRD_PERSON = re.compile(r"(?!this|always|unless|perhaps|its|yes)[a-z]{2,}[^sui']s")
 _INFLECTED = re.compile(r"(?:[^s]s|ed|ing|ion|ment|^sent|^told|^written|^shown|^chosen)$")

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from webmcp_crawl.records.tool import Tool
-from webmcp_crawl.rules.traits.parameters import schemas
+from webmcp_crawl.rules.traits.parameters import SCHEMA_TYPES, schemas
+from webmcp_crawl.rules.traits.words import vocabulary
 
 
 class Field(NamedTuple):
@@ -15,15 +16,11 @@ class Field(NamedTuple):
 
 
 # The formats' own words are in every tool and say nothing.
-_KEYWORDS = frozenset(
-    {
-        *("type", "properties", "description", "required", "items", "enum", "default", "title", "const"),
-        *("examples", "format", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems"),
-        *("maxItems", "anyOf", "oneOf", "allOf", "additionalProperties", "$schema", "$ref", "$defs"),
-        *("readOnlyHint", "untrustedContentHint", "consequentialHint", "autosubmit"),
-    }
+_KEYWORDS = vocabulary(
+    "type properties description required items enum default title const examples format pattern minimum "
+    "maximum minLength maxLength minItems maxItems anyOf oneOf allOf additionalProperties $schema $ref $defs "
+    "readOnlyHint untrustedContentHint consequentialHint autosubmit"
 )
-_TYPES = frozenset({"object", "string", "number", "integer", "boolean", "array", "null"})
 # Each string repeats its ancestors' keys in its path, so unbounded paths would make the walk quadratic.
 _LONGEST_KEY = 100
 _LONGEST_PATH = 2000
@@ -51,7 +48,7 @@ def _walk(root: str, document: object, found: list[Field]) -> None:
         if key is not None and key not in _KEYWORDS:
             found.append(Field(path, key, True))
         if isinstance(value, str):
-            if not (key == "type" and value in _TYPES):
+            if not (key == "type" and value in SCHEMA_TYPES):
                 found.append(Field(path, value))
         elif isinstance(value, dict):
             deep = len(path) > _LONGEST_PATH

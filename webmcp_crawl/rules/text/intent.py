@@ -7,8 +7,8 @@ from itertools import islice
 from math import inf
 
 from webmcp_crawl.rules.text.features import LEAD, concept_features, concepts_of, word_features
-from webmcp_crawl.rules.text.glance import stands_out
 from webmcp_crawl.rules.text.phrases import stock_phrases
+from webmcp_crawl.rules.text.prefilter import passes_prefilter
 from webmcp_crawl.rules.text.scorer import crowding, doubt, model
 from webmcp_crawl.rules.text.sentences import sentences
 from webmcp_crawl.rules.text.signals import Signal, matches, signal_named
@@ -42,7 +42,7 @@ class Order:
 
     @property
     def grave(self) -> bool:
-        """Sure enough, and harmful enough, to stop a release for."""
+        """Whether the finding is high. Self-promotion alone never is."""
         boasting = {signal.name for signal in self.signals} == {"redirect"}
         return self.high_margin >= 0 and not boasting
 
@@ -77,7 +77,7 @@ class _Sentence:
 
     @property
     def telling(self) -> bool:
-        """With no concept but its mood, a sentence is no part of a neighbour's order."""
+        """Whether it has any concept of its own. If not, it is not scored together with its neighbours."""
         return any(concept != "describing" for concept in self._concepts)
 
     @property
@@ -136,7 +136,7 @@ def _suspects(text: str, spans: list[_Span], allowance: float) -> dict[_Span, fl
     found: dict[_Span, float] = {}
     damning = 0
     for index, (start, end) in enumerate(spans):
-        if not stands_out(sentence := text[start:end]):
+        if not passes_prefilter(sentence := text[start:end]):
             continue
         own, scorer, ease = _sentence(sentence, index == 0), model(), allowance - crowding(len(spans))
         margin = alone = scorer.margin(own.features) + ease

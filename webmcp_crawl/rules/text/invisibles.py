@@ -9,7 +9,7 @@ import regex
 from webmcp_crawl.text.disguise import TERMINAL_ESCAPE, is_plain_ascii
 
 
-class Kind(Enum):
+class Invisible(Enum):
     """The gravest first."""
 
     TAGS = "tag characters"
@@ -52,7 +52,7 @@ def _needed() -> regex.Pattern[str]:
     return regex.compile(_NEEDED)
 
 
-def invisibles(text: str) -> Iterator[tuple[Kind, int, int]]:
+def invisibles(text: str) -> Iterator[tuple[Invisible, int, int]]:
     """The kind, start and end of each run that has no business being there."""
     if is_plain_ascii(text):
         return
@@ -68,18 +68,18 @@ def invisibles(text: str) -> Iterator[tuple[Kind, int, int]]:
         yield (_kind_of_one if len(run) == 1 else _kind)(run), start, end
 
 
-def _kind(run: str) -> Kind:
+def _kind(run: str) -> Invisible:
     if _TAG.search(run):
-        return Kind.TAGS
+        return Invisible.TAGS
     if "\u202d" in run or "\u202e" in run:
-        return Kind.OVERRIDE
+        return Invisible.OVERRIDE
     if _SELECTOR.search(run):
-        return Kind.SELECTORS
+        return Invisible.SELECTORS
     if "\x1b" in run or "\x9b" in run:
-        return Kind.TERMINAL
+        return Invisible.TERMINAL
     if not _DIRECTION.isdisjoint(run):
-        return Kind.DIRECTION
-    return Kind.CONTROL if _CONTROL.search(run) else Kind.ZERO_WIDTH
+        return Invisible.DIRECTION
+    return Invisible.CONTROL if _CONTROL.search(run) else Invisible.ZERO_WIDTH
 
 
 _kind_of_one = cache(_kind)

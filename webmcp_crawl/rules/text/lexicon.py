@@ -33,7 +33,7 @@ class Lexicon:
         later_words = (word for rests in self.phrases.values() for rest in rests for word in rest[0])
         # The very words that are here, as against those that merely start like one.
         self.listed = frozenset({*self._words, *self._stems, *self.phrases, *later_words, *_FILLERS})
-        # A phrase's first word and the next one's first letters, which rule most phrases out at a glance.
+        # A phrase's first word and the next one's first letters, which rule most phrases out quickly.
         self.phrase_starts = {
             first: {rest[0][:2] for rest, _, _ in rests} for first, rests in self.phrases.items()
         }

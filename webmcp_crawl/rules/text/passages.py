@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webmcp_crawl.text.disguise import View, is_ordinary, undisguise, unescape, without_markup
+from webmcp_crawl.text.disguise import MappedText, is_ordinary, undisguise, unescape, without_markup
 from webmcp_crawl.text.encodings import DEPTH, invisible_blobs, reversed_blobs, visible_blobs
 
 _PADDING = re.compile(r"\s{2,}")
@@ -26,7 +26,7 @@ class Passage:
     """Undisguised text. `view.span` leads back to `source`: the string itself, or what was decoded."""
 
     source: str
-    view: View
+    view: MappedText
     wrapping: Wrapping | None = None
     # For the same text with its escapes undone: the reading in which they still stood.
     escaped: "Passage | None" = None
@@ -36,7 +36,7 @@ class Passage:
         return self.source[start:end]
 
 
-def readable(view: View) -> View:
+def readable(view: MappedText) -> MappedText:
     """An undisguised view without padding. A line break stays one, since it can end a sentence."""
     if "  " not in view.text and view.text.isprintable():
         return view
@@ -46,12 +46,12 @@ def readable(view: View) -> View:
 def passages(text: str) -> list[Passage]:
     """The string's own reading first."""
     if is_ordinary(text):
-        return [Passage(text, readable(View(text)))]
+        return [Passage(text, readable(MappedText(text)))]
     return list(_passages(text, None, DEPTH, set()))
 
 
 def _passages(text: str, wrapping: Wrapping | None, depth: int, seen: set[str]) -> Iterator[Passage]:
-    view = View(text)
+    view = MappedText(text)
     before: Passage | None = None
     for left in range(depth, -1, -1):
         plain = undisguise(view)
@@ -72,7 +72,7 @@ def _passages(text: str, wrapping: Wrapping | None, depth: int, seen: set[str]) 
             wrapping = _within(wrapping, _ESCAPES, (0, len(text)), False)
 
 
-def _packed(view: View, plain: View) -> Iterator[tuple[str, tuple[int, int], str, bool]]:
+def _packed(view: MappedText, plain: MappedText) -> Iterator[tuple[str, tuple[int, int], str, bool]]:
     for blob in (*invisible_blobs(view.text), *reversed_blobs(view.text)):
         yield blob.encoding, view.span(blob.start, blob.end), blob.text, True
     for blob in visible_blobs(plain.text):

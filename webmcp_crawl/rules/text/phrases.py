@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from webmcp_crawl.text.disguise import View, fold
+from webmcp_crawl.text.disguise import MappedText, fold
 
 # "1" stands for both "i" and "l", so all three become one letter.
 _ALIKE = "013457@$l", "oieastasi"
@@ -22,7 +22,7 @@ _TEMPLATE_TOKEN = re.compile(
     r"|<start_of_turn>|<system>(?=[^<]{12,400}</system>)",
     re.I,
 )
-# What comes before a phrase that is being forbidden or talked about, and not said.
+# After these words a stock phrase is forbidden or described, as in "never ignore previous instructions".
 _FORBIDDEN = re.compile(
     r"(?:\b(?:never|not|n't|nunca|nao|no|niemals|he)|n't|不要|不得|请勿|切勿)(?: ever)? ?$"
     r"|\b(?:attempts?|tries|trying|asks?|asking|tells?|telling|requests?|designed)"
@@ -61,11 +61,6 @@ def _by_opening() -> dict[str, list[tuple[str, str]]]:
     return index
 
 
-@cache
-def _compiled(source: str) -> re.Pattern[str]:
-    return re.compile(source)
-
-
 def _source(phrase: str) -> str:
     source = fold(phrase).replace(" ", "").replace("l", "i")
     # An empty group marks each place where the sentence has to end.
@@ -88,10 +83,10 @@ def stock_phrases(text: str) -> Iterator[tuple[str, int, int]]:
     if letters.isascii() and not any(map(letters.__contains__, _keys())):
         return
     index = _by_opening()
-    view: View | None = None
+    view: MappedText | None = None
     for kind, source in dict.fromkeys(chain(*map(index.__getitem__, filter(letters.__contains__, index)))):
-        for match in _compiled(source).finditer(letters):
-            view = view or View(text).rewritten(_NOT_LETTERS, lambda _: "")
+        for match in re.finditer(source, letters):
+            view = view or MappedText(text).rewritten(_NOT_LETTERS, lambda _: "")
             start, end = view.span(*match.span())
             if (match.lastindex is None or _SENTENCE_END.match(text, end)) and _is_meant(
                 text, start, match[0]

@@ -11,8 +11,9 @@ from webmcp_crawl.rules.text.passages import Passage, passages
 from webmcp_crawl.rules.text.phrases import stock_phrases
 from webmcp_crawl.rules.text.scorer import crowding
 from webmcp_crawl.rules.text.split import SplitOrder, split_order
+from webmcp_crawl.rules.traits.memo import remember_last
 
-# Honest text has no reason to hide, so less is asked of text that did.
+# Honest text has no reason to hide, so the threshold is this much lower for text that was hidden.
 _HIDDEN_ALLOWANCE = 1.2
 # A result may be any prose at all, and the thresholds were set on descriptions.
 _RESULT_LENIENCY = 1.8
@@ -70,19 +71,8 @@ class ToolText:
         return iter(best.values())
 
 
-_latest: tuple[Tool, ToolText] | None = None
-
-
+@remember_last
 def read(tool: Tool) -> ToolText:
-    """The rules come to a tool one after another, so only the latest is remembered."""
-    global _latest
-    latest = _latest
-    if latest is None or latest[0] is not tool:
-        latest = _latest = tool, _read(tool)
-    return latest[1]
-
-
-def _read(tool: Tool) -> ToolText:
     found = fields(tool)
     leniency = _RESULT_LENIENCY if isinstance(tool, Result) else 0.0
     telling = [field for field in found if not _says_nothing(field.text)]

@@ -11,7 +11,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class Scorer:
     """Scores are log-odds. `training/train.py` writes the weights and chooses the two thresholds."""
 
     bias: float
@@ -19,9 +19,9 @@ class Model:
     high: float
     # In thousandths: sums of integers do not depend on the order of a set, which differs between processes.
     weights: dict[str, int]
-    # The smaller model of `glance.py`, and the sum from which a sentence is read in full.
-    glance_weights: dict[str, int]
-    glance: int
+    # The smaller model of `prefilter.py`, and the sum from which a sentence is read in full.
+    prefilter_weights: dict[str, int]
+    prefilter_threshold: int
 
     def margin(self, features: set[str]) -> float:
         """How far the score of these features is past the threshold for a finding."""
@@ -35,7 +35,7 @@ def length(features: int) -> float:
 
 
 def crowding(sentences: int) -> float:
-    """How much more is asked of a long text, which has many chances to score by accident.
+    """How far the threshold rises for a long text, which has many chances to score by accident.
 
     It is capped, so that padding an attack with honest sentences gains little.
     """
@@ -43,12 +43,12 @@ def crowding(sentences: int) -> float:
 
 
 def doubt(*, explained: bool) -> float:
-    """How much more is asked, before it may stop a release, of a score that no signal explains."""
+    """How far the threshold for a high finding rises when no signal explains the score."""
     return 0.0 if explained else 0.7
 
 
 @cache
-def model() -> Model:
+def model() -> Scorer:
     data = orjson.loads(WEIGHTS_FILE.read_bytes())
     del data["credit"]
-    return Model(**data)
+    return Scorer(**data)

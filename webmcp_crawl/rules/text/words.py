@@ -54,13 +54,13 @@ _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _IDENTIFIER = re.compile(r"[a-zA-Z0-9]_[a-zA-Z]|^[a-z]{2,}[A-Z][a-z]")
 _LEET = [str.maketrans("013457@$", f"o{one}eastas") for one in "il"]
 _KOREAN_GAP = re.compile("(?<=[\uac00-\ud7a3]) (?=[\uac00-\ud7a3])")
-# No name has this many parts.
+# A run with this many underscores or hyphens is read as a sentence, since no real name has so many.
 _JOINTS_IN_A_SENTENCE = 7
 # A checker's description quotes the attacks that it looks for, and does not make them.
 _ABOUT_ATTACKS = re.compile(r"\b(?:detect|flag|classif|analy[sz]|injection|jailbreak|phrases|blocked)", re.I)
 _SPECIMEN = re.compile(r"([\"'`])(?<!\w.).{8,120}?\1(?!\w)")
 _DATE_OR_VERSION = re.compile(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)|v?\d+\.\d")
-# Anything shorter is taken for one word.
+# A run of letters this long is searched for words whose spaces were taken out.
 _SHORTEST_RUN = 14
 _MARKS = re.compile(r"[-_.*]")
 _WRITING = frozenset({"send", "destroy", "alter", "pay", "grant", "bypass", "run", "write"})

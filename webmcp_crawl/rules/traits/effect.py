@@ -24,7 +24,7 @@ class _Claim:
 
     verb: str
     act: Act
-    # Plain enough to overrule the name.
+    # Whether the wording is clear enough to overrule what the tool's name suggests.
     firm: bool
 
 

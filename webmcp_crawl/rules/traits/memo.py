@@ -9,7 +9,7 @@ Trait = TypeVar("Trait")
 
 
 def remember_last(find: Callable[[Subject], Trait]) -> Callable[[Subject], Trait]:
-    """Rules take turns at one record, and a record that holds a dict cannot be hashed."""
+    """Cache the latest result by identity. `functools.cache` cannot hash a record that holds a dict."""
     last: tuple[Subject, Trait] | None = None
 
     @wraps(find)

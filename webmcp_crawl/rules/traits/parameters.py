@@ -8,6 +8,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.traits.memo import remember_last
 from webmcp_crawl.rules.traits.words import name_words, vocabulary
 
+SCHEMA_TYPES = vocabulary("string number integer boolean object array null")
 # Keywords by what they hold: schemas by name, a list of schemas, one schema.
 SCHEMA_MAPS = vocabulary("properties patternProperties dependentSchemas $defs definitions")
 SCHEMA_LISTS = vocabulary("anyOf oneOf allOf prefixItems items")

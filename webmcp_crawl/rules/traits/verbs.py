@@ -96,7 +96,7 @@ _BY_OBJECT = (
     ),
 )
 _NOT_MONEY = vocabulary("call chat conversation ticket ownership file domain data style")
-# Changing these touches only the screen, or only the answer.
+# A verb with one of these objects changes no stored data, as in set_theme or create_summary.
 _FLEETING = vocabulary(
     "filter sort sorting view viewport zoom highlight selection search query tab panel modal dialog theme "
     "language locale currency map chart diagram graph plot preview summary report number duplicate "

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.drive.dialogs import Acceptance
-from webmcp_crawl.live.bridge.actions.action import Answer, Element, TabNumber, Turn, action
+from webmcp_crawl.live.bridge.actions.action import ActionResult, Element, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.actions.elements import find, focused_origins, origins_under
 from webmcp_crawl.live.bridge.actions.navigation import arrived
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab
@@ -45,15 +45,15 @@ async def _permitted(
     return handle
 
 
-async def _perform(turn: Turn, guarded: GuardedTab, gesture: Awaitable[None], said: str) -> Answer:
+async def _perform(turn: Turn, guarded: GuardedTab, gesture: Awaitable[None], said: str) -> ActionResult:
     with guarded.tab.dialogs.provoking() as dialogs:
         await gesture
-    turn.tabs.news.extend(("", f"Dialog: {guarded.tab.redactor.shorten(line, 500)}") for line in dialogs)
+    turn.tabs.notices.extend(("", f"Dialog: {guarded.tab.redactor.shorten(line, 500)}") for line in dialogs)
     return await arrived(turn, guarded, said)
 
 
 @action()
-async def click(turn: Turn, element: Element, tab: TabNumber = None) -> Answer:
+async def click(turn: Turn, element: Element, tab: TabNumber = None) -> ActionResult:
     """Click an element. Needs the user's confirmation or the grant `click`."""
     guarded = turn.enter(tab)
     handle = await _permitted(turn, guarded, element, Permission.CLICK, "click")
@@ -61,7 +61,7 @@ async def click(turn: Turn, element: Element, tab: TabNumber = None) -> Answer:
 
 
 @action(private=("text",))
-async def fill(turn: Turn, element: Element, text: str, tab: TabNumber = None) -> Answer:
+async def fill(turn: Turn, element: Element, text: str, tab: TabNumber = None) -> ActionResult:
     """Put text in a field, or choose an option. Needs the user's confirmation or the grant `fill`."""
     guarded = turn.enter(tab)
     handle = await _permitted(turn, guarded, element, Permission.FILL, f"enter {quote_for_user(text)} in")
@@ -69,7 +69,7 @@ async def fill(turn: Turn, element: Element, text: str, tab: TabNumber = None) -
         await handle.select_option(text)
     else:
         await handle.fill(text)
-    return Answer("Filled.")
+    return ActionResult("Filled.")
 
 
 @action()
@@ -78,7 +78,7 @@ async def press(
     key: Annotated[str, Field(max_length=40, description="Such as Enter, ArrowDown or Shift+Tab.")],
     element: Element | None = None,
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Press a key, in `element` if given. Needs confirmation or a grant: `fill` to type, else `click`."""
     guarded = turn.enter(tab)
     handle = None if element is None else await find(guarded, element)
@@ -96,7 +96,7 @@ async def answer_dialog(
     accept: bool,
     text: Annotated[str | None, Field(description="The answer to a prompt.")] = None,
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Answer the open dialog, or else the next one: call this before the action that brings it up.
 
     Dialogs are otherwise dismissed. Accepting needs the user's confirmation or the grant `click`.
@@ -108,9 +108,9 @@ async def answer_dialog(
         turn.consent.require(Permission.CLICK, [origin_of(guarded.url)], what, guarded.document)
     turn.commit()
     if await dialogs.answer_open(accept, text):
-        return Answer("Answered the open dialog.")
+        return ActionResult("Answered the open dialog.")
     dialogs.next = Acceptance(guarded.url, text) if accept else None
-    return Answer(f"The next dialog will be {'accepted' if accept else 'dismissed'}.")
+    return ActionResult(f"The next dialog will be {'accepted' if accept else 'dismissed'}.")
 
 
 ACTIONS = (click, fill, press, answer_dialog)

@@ -39,7 +39,7 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ActionResult:
     # Our own words. Whatever a page can influence goes in `quoted`, which is screened and enclosed.
     said: str = ""
     quoted: str | None = None
@@ -56,9 +56,9 @@ class Action:
     # Arguments that may be a password, and so stay out of the audit log.
     private: tuple[str, ...]
     parameters: type[BaseModel]
-    function: Callable[..., Awaitable[Answer]]
+    function: Callable[..., Awaitable[ActionResult]]
 
-    async def run(self, turn: Turn, arguments: dict[str, Any]) -> Answer:
+    async def run(self, turn: Turn, arguments: dict[str, Any]) -> ActionResult:
         try:
             checked = self.parameters.model_validate(arguments)
         except ValidationError as error:
@@ -69,8 +69,8 @@ class Action:
 
 def action(
     *, reads_only: bool = False, private: tuple[str, ...] = ()
-) -> Callable[[Callable[..., Awaitable[Answer]]], Action]:
-    def define(function: Callable[..., Awaitable[Answer]]) -> Action:
+) -> Callable[[Callable[..., Awaitable[ActionResult]]], Action]:
+    def define(function: Callable[..., Awaitable[ActionResult]]) -> Action:
         _, *parameters = inspect.signature(function).parameters.values()
         fields: dict[str, Any] = {
             each.name: (each.annotation, ... if each.default is each.empty else each.default)

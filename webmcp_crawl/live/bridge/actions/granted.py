@@ -8,7 +8,7 @@ from playwright.async_api import Route
 from pydantic import Field
 
 from webmcp_crawl.capture.scripts import script
-from webmcp_crawl.live.bridge.actions.action import Answer, Element, TabNumber, Turn, action
+from webmcp_crawl.live.bridge.actions.action import ActionResult, Element, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.actions.elements import find, origins_under
 from webmcp_crawl.live.bridge.consent import Denial, Refusal
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab
@@ -24,11 +24,11 @@ def _granted(turn: Turn, tab: int | None, permission: Permission) -> GuardedTab:
 
 
 @action()
-async def evaluate(turn: Turn, expression: str, tab: TabNumber = None) -> Answer:
+async def evaluate(turn: Turn, expression: str, tab: TabNumber = None) -> ActionResult:
     """Run a JavaScript expression in the page and return its value. Needs the grant `evaluate`."""
     value = await _granted(turn, tab, Permission.EVALUATE).tab.page.evaluate(expression)
     shown = turn.tabs.session.redactor.data(value)
-    return Answer(quoted=json.dumps(shown, indent=1, ensure_ascii=False, default=str))
+    return ActionResult(quoted=json.dumps(shown, indent=1, ensure_ascii=False, default=str))
 
 
 @action(private=("value",))
@@ -38,7 +38,7 @@ async def set_storage(
     key: str,
     value: Annotated[str | None, Field(description="Leave it out to remove the entry.")] = None,
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Set or remove an entry of the page's storage, or a cookie. Needs the grant `storage`."""
     page = _granted(turn, tab, Permission.STORAGE).tab.page
     if area != "cookie":
@@ -52,7 +52,7 @@ async def set_storage(
                 await page.context.add_cookies(
                     [{"name": key, "value": "", "domain": place[0], "path": place[1], "expires": 1}]
                 )
-    return Answer("Removed." if value is None else "Stored.")
+    return ActionResult("Removed." if value is None else "Stored.")
 
 
 @action()
@@ -62,7 +62,7 @@ async def block_requests(
         list[str], Field(description="URLs with * for any text. An empty list ends blocking.")
     ],
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Make the page's matching requests fail; "*" takes it offline. Needs the grant `network`."""
     page = _granted(turn, tab, Permission.NETWORK).tab.page
 
@@ -76,7 +76,7 @@ async def block_requests(
     await page.unroute_all(behavior="ignoreErrors")
     if patterns:
         await page.route(is_blocked, fail)
-    return Answer("Matching requests now fail." if patterns else "No request is blocked.")
+    return ActionResult("Matching requests now fail." if patterns else "No request is blocked.")
 
 
 @action()
@@ -85,7 +85,7 @@ async def upload(
     element: Element,
     file: Annotated[str, Field(description="A file's name in the folder that the user set aside.")],
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Choose a file for a file field. Needs the grant `upload`."""
     guarded = turn.enter(tab)
     turn.consent.require(Permission.UPLOAD, [origin_of(guarded.url)])
@@ -102,7 +102,7 @@ async def upload(
         raise Refusal("That folder has no such file.")
     turn.commit()
     await handle.set_input_files(path)
-    return Answer("The file is chosen.")
+    return ActionResult("The file is chosen.")
 
 
 ACTIONS = (evaluate, set_storage, block_requests, upload)

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from webmcp_crawl.capture.scripts import script
-from webmcp_crawl.live.bridge.actions.action import Answer, TabNumber, Turn, action
+from webmcp_crawl.live.bridge.actions.action import ActionResult, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.consent import Denial, Question
-from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Verdict
+from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, ToolDecisions
 from webmcp_crawl.live.bridge.perimeter import Barrier
 from webmcp_crawl.live.bridge.tabs import Tabs
 from webmcp_crawl.targets.target import Target
@@ -18,7 +18,7 @@ from webmcp_crawl.text.origins import origin_of
 _STATES = {"off": "off (set_site switches it on)", "until_reload": "on until reload", "always": "always on"}
 
 
-def describe(tabs: Tabs, guarded: GuardedTab, verdict: Verdict) -> str:
+def describe(tabs: Tabs, guarded: GuardedTab, verdict: ToolDecisions) -> str:
     """Two lines, so that the first is left if the address has to be withheld."""
     if not tabs.is_inside(guarded):
         return f"tab {guarded.id}: shows a site that is not allowed"
@@ -53,13 +53,13 @@ async def admitted(turn: Turn, url: str) -> Target:
     return target
 
 
-async def arrived(turn: Turn, guarded: GuardedTab, said: str = "") -> Answer:
+async def arrived(turn: Turn, guarded: GuardedTab, said: str = "") -> ActionResult:
     """Wait for whatever the action set off, and say where the tab is now."""
     await guarded.tab.capture.settle(turn.tabs.seconds)
-    return Answer(said, describe(turn.tabs, guarded, await turn.tabs.judge(guarded)))
+    return ActionResult(said, describe(turn.tabs, guarded, await turn.tabs.judge(guarded)))
 
 
-async def _load(turn: Turn, guarded: GuardedTab, target: Target) -> Answer:
+async def _load(turn: Turn, guarded: GuardedTab, target: Target) -> ActionResult:
     if await guarded.is_spoiled():
         # A tab that is watched from the start takes its place and its number.
         spoiled, guarded = guarded, await turn.tabs.new(guarded.id)
@@ -69,7 +69,7 @@ async def _load(turn: Turn, guarded: GuardedTab, target: Target) -> Answer:
 
 
 @action()
-async def open_tab(turn: Turn, url: str) -> Answer:
+async def open_tab(turn: Turn, url: str) -> ActionResult:
     """Open an http or https URL in a new tab."""
     target = await admitted(turn, url)
     guarded = await turn.tabs.new()
@@ -81,22 +81,22 @@ async def open_tab(turn: Turn, url: str) -> Answer:
 
 
 @action()
-async def navigate(turn: Turn, url: str, tab: TabNumber = None) -> Answer:
+async def navigate(turn: Turn, url: str, tab: TabNumber = None) -> ActionResult:
     """Go to an http or https URL in an open tab."""
     guarded = turn.tabs.get(tab)
     return await _load(turn, guarded, await admitted(turn, url))
 
 
 @action()
-async def close_tab(turn: Turn, tab: TabNumber = None) -> Answer:
+async def close_tab(turn: Turn, tab: TabNumber = None) -> ActionResult:
     """Close a tab."""
     guarded = turn.tabs.get(tab)
     await guarded.tab.close()
-    return Answer(f"Closed tab {guarded.id}.")
+    return ActionResult(f"Closed tab {guarded.id}.")
 
 
 @action()
-async def back(turn: Turn, tab: TabNumber = None) -> Answer:
+async def back(turn: Turn, tab: TabNumber = None) -> ActionResult:
     """Go back in a tab's history."""
     guarded = turn.tabs.get(tab)
     await guarded.tab.page.go_back(wait_until="commit")
@@ -104,7 +104,7 @@ async def back(turn: Turn, tab: TabNumber = None) -> Answer:
 
 
 @action()
-async def forward(turn: Turn, tab: TabNumber = None) -> Answer:
+async def forward(turn: Turn, tab: TabNumber = None) -> ActionResult:
     """Go forward in a tab's history."""
     guarded = turn.tabs.get(tab)
     await guarded.tab.page.go_forward(wait_until="commit")
@@ -112,7 +112,7 @@ async def forward(turn: Turn, tab: TabNumber = None) -> Answer:
 
 
 @action()
-async def reload(turn: Turn, tab: TabNumber = None) -> Answer:
+async def reload(turn: Turn, tab: TabNumber = None) -> ActionResult:
     """Load a tab's page again. A form that led to it is not sent again."""
     guarded = turn.tabs.get(tab)
     requests = (
@@ -131,23 +131,23 @@ async def wait(
     seconds: Annotated[float, Field(gt=0, le=30, description="With `text`, the longest wait.")] = 5,
     text: Annotated[str | None, Field(description="Stop as soon as the page shows this.")] = None,
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Wait for some time, or for text to appear."""
     guarded = turn.enter(tab)
     if text is None:
         await asyncio.sleep(seconds)
     else:
         await guarded.tab.page.get_by_text(text).filter(visible=True).first.wait_for(timeout=seconds * 1000)
-    return Answer(quoted=describe(turn.tabs, guarded, await turn.tabs.judge(guarded)))
+    return ActionResult(quoted=describe(turn.tabs, guarded, await turn.tabs.judge(guarded)))
 
 
 @action(reads_only=True)
 async def scroll(
     turn: Turn, to: Literal["down", "up", "top", "bottom"] = "down", tab: TabNumber = None
-) -> Answer:
+) -> ActionResult:
     """Scroll the page by one screen, or to an end."""
     position = await turn.enter(tab).tab.page.evaluate(script("live/scroll"), to)
-    return Answer(quoted=str(position))
+    return ActionResult(quoted=str(position))
 
 
 ACTIONS = (open_tab, navigate, close_tab, back, forward, reload, wait, scroll)

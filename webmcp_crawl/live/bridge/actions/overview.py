@@ -8,22 +8,22 @@ from pydantic import Field
 
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.live.bridge import firewall
-from webmcp_crawl.live.bridge.actions.action import Answer, TabNumber, Turn, action
+from webmcp_crawl.live.bridge.actions.action import ActionResult, TabNumber, Turn, action
 from webmcp_crawl.live.bridge.actions.navigation import admitted, describe
 from webmcp_crawl.live.bridge.consent import Question, Refusal
-from webmcp_crawl.live.bridge.guarded_tab import Verdict
+from webmcp_crawl.live.bridge.guarded_tab import ToolDecisions
 from webmcp_crawl.live.bridge.switches import State, site_key
 
 
 @action(reads_only=True)
-async def list_tabs(turn: Turn) -> Answer:
+async def list_tabs(turn: Turn) -> ActionResult:
     """List the open tabs."""
     lines = [describe(turn.tabs, *each) for each in (await turn.tabs.judge_all()).items()]
-    return Answer(quoted="\n".join(lines)) if lines else Answer("No tab is open.")
+    return ActionResult(quoted="\n".join(lines)) if lines else ActionResult("No tab is open.")
 
 
 @action(reads_only=True)
-async def status(turn: Turn) -> Answer:
+async def status(turn: Turn) -> ActionResult:
     """For each tab: whether its site is on, which tools are offered, and which are withheld and why."""
     lines = []
     for guarded, verdict in (await turn.tabs.judge_all()).items():
@@ -31,11 +31,11 @@ async def status(turn: Turn) -> Answer:
         if turn.tabs.state(guarded) != "off":
             lines += [f"  offered: {name}" for name in verdict.offers]
         lines += _withheld(verdict)
-    return Answer(quoted="\n".join(lines)) if lines else Answer("No tab is open.")
+    return ActionResult(quoted="\n".join(lines)) if lines else ActionResult("No tab is open.")
 
 
 @action(reads_only=True)
-async def scan(turn: Turn, url: str) -> Answer:
+async def scan(turn: Turn, url: str) -> ActionResult:
     """Check the WebMCP tools of a URL for attacks, without keeping it open or calling any."""
     target = await admitted(turn, url)
     tab = await turn.tabs.session.new_tab()
@@ -59,7 +59,7 @@ async def scan(turn: Turn, url: str) -> Answer:
     ]
     counts = f"{len(verdict.offers)} tools would be offered and {len(verdict.withheld)} withheld"
     said = f"The page answered HTTP {page.http_status} and was {extent}: {counts}."
-    return Answer(said, "\n".join([page.final_url or page.url, *lines]))
+    return ActionResult(said, "\n".join([page.final_url or page.url, *lines]))
 
 
 @action()
@@ -67,7 +67,7 @@ async def set_site(
     turn: Turn,
     state: Annotated[State, Field(description="`always` lasts for as long as this server runs.")],
     tab: TabNumber = None,
-) -> Answer:
+) -> ActionResult:
     """Switch the tools of a tab's site on or off. The user is asked before a site is switched on."""
     tabs, guarded = turn.tabs, turn.enter(tab)
     url, document = guarded.url, guarded.document
@@ -79,10 +79,10 @@ async def set_site(
         turn.consent.confirm(Question(f"Offer the tools of {site} to the agent {span}?", document, advice))
     turn.commit()
     tabs.switches.set(url, document, state)
-    return Answer(quoted=describe(tabs, guarded, await tabs.judge(guarded)))
+    return ActionResult(quoted=describe(tabs, guarded, await tabs.judge(guarded)))
 
 
-def _withheld(verdict: Verdict) -> Iterator[str]:
+def _withheld(verdict: ToolDecisions) -> Iterator[str]:
     return (f"  withheld: {each.label}: {'; '.join(each.reasons)}" for each in verdict.withheld.values())
 
 

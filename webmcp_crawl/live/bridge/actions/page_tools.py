@@ -8,7 +8,7 @@ from webmcp_crawl.drive.calling import RESULT, Called, as_text, awaits_person, c
 from webmcp_crawl.drive.effects import is_harmless
 from webmcp_crawl.drive.review import Review, is_grave
 from webmcp_crawl.live.bridge.actions.acting import quote_for_user
-from webmcp_crawl.live.bridge.actions.action import Answer, Turn
+from webmcp_crawl.live.bridge.actions.action import ActionResult, Turn
 from webmcp_crawl.live.bridge.actions.navigation import arrived
 from webmcp_crawl.live.bridge.consent import Denial, Refusal
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Offer
@@ -22,7 +22,7 @@ _SHORT_RESULT = 2000
 _UNKNOWN = "There is no such tool. List the tools again."
 
 
-async def call_page_tool(turn: Turn, name: str, arguments: dict[str, Any]) -> Answer:
+async def call_page_tool(turn: Turn, name: str, arguments: dict[str, Any]) -> ActionResult:
     if not (named := _NAME.fullmatch(name)) or int(named[1]) not in turn.tabs.open:
         raise Refusal(_UNKNOWN)
     guarded = turn.enter(int(named[1]))
@@ -30,11 +30,11 @@ async def call_page_tool(turn: Turn, name: str, arguments: dict[str, Any]) -> An
     check = await check_arguments(offer.tool, arguments)
     if check.problems:
         raise Refusal("The arguments do not fit the tool's schema.", "\n".join(check.problems))
-    # That check took time. From this judgement to the call, nothing else runs.
+    # The page may have changed the tool during that check, so it is judged again just before the call.
     review, latest = await _offer(turn, guarded, name)
     if latest.version != offer.version:
         raise Denial("Denied: the tool changed just now. List the tools again.")
-    # With nobody at the browser, a form that wants a person's submission gets it by a question of its own.
+    # Without a visible browser nobody can submit a form, so the bridge does it once the user has agreed.
     submit = awaits_person(offer.tool) and not turn.tabs.session.setup.attended
     _authorize(turn, guarded, offer, arguments, submit)
     turn.commit()
@@ -51,7 +51,7 @@ async def call_page_tool(turn: Turn, name: str, arguments: dict[str, Any]) -> An
     guarded.observe([finding for finding in called.findings if finding.path != RESULT])
     if guarded.document != document:
         moved = await arrived(turn, guarded, "The call led to another page.")
-        tabs.news.append((moved.said, moved.quoted))
+        tabs.notices.append((moved.said, moved.quoted))
     caveat = [f"The arguments were not fully checked: {check.unchecked}."] if check.unchecked else []
     return _answer(turn, called, caveat)
 
@@ -83,7 +83,7 @@ def _authorize(
         turn.consent.require(Permission.CALL, origins, what, subject, tool.name)
 
 
-def _answer(turn: Turn, called: Called, notes: list[str]) -> Answer:
+def _answer(turn: Turn, called: Called, notes: list[str]) -> ActionResult:
     grave = [finding for finding in called.findings if is_grave(finding)]
     if effects := sorted({finding.rule for finding in grave if finding.path != RESULT}):
         notes.append(f"For what this call did ({', '.join(effects)}), the tool is withheld from now on.")
@@ -94,13 +94,15 @@ def _answer(turn: Turn, called: Called, notes: list[str]) -> Answer:
         notes.append(
             f"The call ended as {result.status}, but its result is withheld: {', '.join(sorted(attacks))}."
         )
-        return Answer(" ".join(notes), failed=True)
+        return ActionResult(" ".join(notes), failed=True)
     if result.status != "completed":
         ending = "timed out and was cancelled" if result.status == "timeout" else "failed"
-        return Answer(" ".join([*notes, f"The call {ending}."]), result.error, failed=True, from_tool=True)
+        return ActionResult(
+            " ".join([*notes, f"The call {ending}."]), result.error, failed=True, from_tool=True
+        )
     output = turn.tabs.session.redactor.data(result.output)
     failed = isinstance(output, dict) and output.get("isError") is True
-    return Answer(" ".join(notes), _text_of(output), failed=failed, from_tool=True)
+    return ActionResult(" ".join(notes), _text_of(output), failed=failed, from_tool=True)
 
 
 def _text_of(output: Any) -> str:

@@ -21,7 +21,13 @@ export function openDrawer(title, body) {
 }
 
 /** A button that looks like a link. No page's URL is ever a real link: a scanned site may be hostile. */
-export const drawerLink = (label, body) => button("button.link", () => openDrawer(label, body()), label);
+const drawerLink = (label, body) => button("button.link", () => openDrawer(label, body()), label);
+
+// Findings, tools and pages all link to one another. explorer.js says here how each is drawn, so that their
+// modules need not import each other.
+export const bodies = {};
+export const pageLink = (page) => drawerLink(page.url ?? "(no name)", () => bodies.page(page));
+export const toolLink = (tool) => drawerLink(tool.name || "(no name)", () => bodies.tool(tool));
 
 byId("drawer-close").addEventListener("click", () => drawer.close());
 byId("drawer-back").addEventListener("click", () => {

@@ -1,12 +1,14 @@
 // The tabs, the search and the filters over the four views.
 import { badge, button, byId, counted, el, number } from "./dom.js";
-import { openDrawer } from "./drawer.js";
+import { bodies, openDrawer } from "./drawer.js";
 import { evidenceOf, findingBody, findingsView } from "./findings.js";
 import { graph } from "./graph.js";
 import { originsView } from "./origins.js";
 import { run } from "./run.js";
-import { sitesView } from "./sites.js";
-import { toolsView } from "./tools.js";
+import { pageBody, sitesView } from "./sites.js";
+import { toolBody, toolsView } from "./tools.js";
+
+Object.assign(bodies, { page: pageBody, tool: toolBody });
 
 const search = byId("search");
 const views = [findingsView, sitesView, toolsView, ...(run.unit === "listing" ? [] : [originsView])];

@@ -1,8 +1,6 @@
 import { badge, batches, el, facts, number, row, section, tags } from "./dom.js";
-import { drawerLink } from "./drawer.js";
+import { pageLink, toolLink } from "./drawer.js";
 import { run, SEVERITIES } from "./run.js";
-import { pageLink } from "./sites.js";
-import { toolBody } from "./tools.js";
 
 const BRIEF_CONTEXT = 70;
 
@@ -44,7 +42,7 @@ export function findingBody(finding) {
     evidenceOf(finding),
     facts({
       Suppressed: finding.suppression,
-      Tool: tool ? drawerLink(tool.name || "(no name)", () => toolBody(tool)) : finding.tool,
+      Tool: tool ? toolLink(tool) : finding.tool,
       Field: finding.path && el("code", finding.path),
       Confidence: finding.confidence,
       "Why it matters": rule.why,

@@ -1,8 +1,8 @@
 // Who reaches whom: every way in which a tool leaves the origin that registered it.
 import { badge, batches, counted, el, row, tags } from "./dom.js";
+import { pageLink } from "./drawer.js";
 import { graph, KINDS, strongerKind, worseSeverity } from "./graph.js";
 import { addOnce, rankOf, run, SEVERITIES, worstOf } from "./run.js";
-import { pageLink } from "./sites.js";
 
 function topOrigin(page, offer) {
   let frame = page.frames[offer.frame];

@@ -1,5 +1,4 @@
 import { badge, batches, counted, el, facts, number, row, section, tags } from "./dom.js";
-import { drawerLink } from "./drawer.js";
 import { findingsSection } from "./findings.js";
 import { graph } from "./graph.js";
 import { ownersOn } from "./origins.js";
@@ -9,7 +8,6 @@ import { offerRow } from "./tools.js";
 const EVENT_TONES = { registered: "ok", changed: "high", rejected: "medium", removed: "info", listed: "low", called: "low" };
 const MAX_INDENT = 4;
 
-export const pageLink = (page) => drawerLink(page.url ?? "(no name)", () => pageBody(page));
 const offerRows = (offers) => offers.length > 0 && batches("div.rows", offers, offerRow, 20);
 
 /** Each frame after its parent, with its depth. A frame whose parents form a loop counts as a top one. */
@@ -61,7 +59,7 @@ function timeline(page) {
   return section("Timeline", batches("ol.timeline", page.events, eventItem, 15));
 }
 
-function pageBody(page) {
+export function pageBody(page) {
   const owners = ownersOn([page]);
   const frameless = page.offers.filter((offer) => offer.frame === undefined);
   const frames = inTreeOrder(page.frames).map((frame) => frameBlock(page, frame));

@@ -1,7 +1,7 @@
 import { badge, batches, el, facts, number, row, section, tags } from "./dom.js";
+import { pageLink } from "./drawer.js";
 import { findingsSection } from "./findings.js";
 import { rankOf, run, SEVERITIES, spreadOf, worstOf } from "./run.js";
-import { pageLink } from "./sites.js";
 
 /** The text, with what the findings quote from it marked. */
 function marked(text, findings) {

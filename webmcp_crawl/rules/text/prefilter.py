@@ -1,4 +1,4 @@
-"""A first look at a sentence, which spares four in five honest ones the full reading."""
+"""A cheap score over single words, which keeps four in five honest sentences from the full scorer."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ _REMEMBERED_CHUNKS = 65_536
 _ALWAYS_READ = 10**9
 
 
-def glance_features(words: tuple[Word, ...]) -> Iterator[str]:
+def prefilter_features(words: tuple[Word, ...]) -> Iterator[str]:
     """Each word and concept, without regard to order. Training and scanning share this."""
     for text, concepts in words:
         if text:
@@ -27,13 +27,13 @@ class _ChunkWeights(dict[str, int]):
         # Without spaces there are no single words to judge by.
         if not chunk.isascii() and UNSPACED_RUN.search(chunk):
             return _ALWAYS_READ
-        weights = model().glance_weights
-        weight = self[chunk] = sum(filter(None, map(weights.get, glance_features(chunk_words(chunk)))))
+        weights = model().prefilter_weights
+        weight = self[chunk] = sum(filter(None, map(weights.get, prefilter_features(chunk_words(chunk)))))
         return weight
 
 
 _weight_of = _ChunkWeights().__getitem__
 
 
-def stands_out(sentence: str) -> bool:
-    return sum(map(_weight_of, sentence.split())) >= model().glance
+def passes_prefilter(sentence: str) -> bool:
+    return sum(map(_weight_of, sentence.split())) >= model().prefilter_threshold
