@@ -1,19 +1,21 @@
 """Writes each page and its findings as they come."""
 
-from webmcp_crawl.errors import UsageError
+from typing import Self
 
-from .item import JudgedPage, Stage
+from scrapy.crawler import Crawler
+
+from webmcp_crawl.extensions.recorder import RunRecorder
+from webmcp_crawl.items import PageItem
 
 
-class JsonlStage(Stage):
-    def process_item(self, item: JudgedPage) -> JudgedPage:
-        writer = self.spider.writer
-        try:
-            writer.add(item.page, item.findings)
-            self.spider.recorded += 1
-        except OSError as error:
-            advice = "The pages so far are saved; make room, then go on with --resume."
-            self.spider.stop(
-                "interrupted", UsageError(f"Cannot write to {writer.folder.path}: {error.strerror}. {advice}")
-            )
+class JsonlStage:
+    def __init__(self, recorder: RunRecorder) -> None:
+        self._recorder = recorder
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(RunRecorder.of(crawler))
+
+    def process_item(self, item: PageItem) -> PageItem:
+        self._recorder.store(item)
         return item

@@ -1,24 +1,26 @@
 """With --source-root, finds where in the checkout each tool is written."""
 
 from functools import partial
-from typing import Any
+from typing import Self
 
+from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webmcp_crawl.code.locate import Locator
-from webmcp_crawl.records.page import Page
+from webmcp_crawl.items import PageItem
+from webmcp_crawl.network.downloads import Downloads
 
-from .item import Stage
 
+class LocateStage:
+    def __init__(self, locator: Locator, downloads: Downloads) -> None:
+        self._locator, self._downloads = locator, downloads
 
-class LocateStage(Stage):
-    def __init__(self, spider: Any) -> None:
-        super().__init__(spider)
-        if spider.job.config.source_root is None:
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if (root := crawler.settings["WEBMCP_JOB"].config.source_root) is None:
             raise NotConfigured
-        self._locator = Locator(spider.job.config.source_root)
+        return cls(Locator(root), Downloads(crawler))
 
-    async def process_item(self, page: Page) -> Page:
-        return await self._locator.locate(
-            page, partial(self.spider.downloads.body, listed=page.seed or page.url)
-        )
+    async def process_item(self, item: PageItem) -> PageItem:
+        item.page = await self._locator.locate(item.page, partial(self._downloads.body, listed=item.listed))
+        return item

@@ -1,20 +1,21 @@
-"""Scrapy's settings. `crawl/addon.py` adds those that follow from flags and `webmcp-crawl.toml`."""
+"""Scrapy's settings. `extensions/addon.py` adds those that follow from flags and `webmcp-crawl.toml`."""
 
 BOT_NAME = "webmcp-crawl"
 SPIDER_MODULES = ["webmcp_crawl.spiders"]
 COMMANDS_MODULE = "webmcp_crawl.cli.scrapy_commands"
-ADDONS = {"webmcp_crawl.crawl.addon.JobSettings": 0}
+ADDONS = {"webmcp_crawl.extensions.addon.JobSettings": 0}
 
 ITEM_PIPELINES = {
     "webmcp_crawl.pipelines.normalize.NormalizeStage": 100,
     "webmcp_crawl.pipelines.locate.LocateStage": 200,
     "webmcp_crawl.pipelines.lint.LintStage": 300,
     "webmcp_crawl.pipelines.jsonl.JsonlStage": 400,
-    "webmcp_crawl.pipelines.sarif.SarifStage": 500,
 }
 EXTENSIONS = {
-    "webmcp_crawl.crawl.opening.Opening": 100,
-    "webmcp_crawl.crawl.progress.ProgressBar": 200,
+    "webmcp_crawl.extensions.time_budget.TimeBudget": 100,
+    "webmcp_crawl.extensions.progress.ProgressBar": 200,
+    "webmcp_crawl.extensions.recorder.RunRecorder": 300,
+    "webmcp_crawl.extensions.reports.ReportWriter": 400,
     "scrapy.extensions.logstats.LogStats": None,
     "scrapy.extensions.memusage.MemoryUsage": None,
 }
@@ -27,18 +28,24 @@ DOWNLOAD_HANDLERS = {
 }
 PLAYWRIGHT_BROWSER_PROVIDER = "webmcp_crawl.browser.provider.ChromiumProvider"
 DOWNLOADER_MIDDLEWARES = {
-    # Obeys robots.txt in place of Scrapy's own middleware.
-    "webmcp_crawl.spiders.manners.MannersMiddleware": 100,
+    # This obeys robots.txt in place of Scrapy's own middleware.
+    "webmcp_crawl.middlewares.politeness.PolitenessMiddleware": 100,
+    "webmcp_crawl.middlewares.credentials.CredentialsMiddleware": 250,
+    "webmcp_crawl.middlewares.fallback.FallbackMiddleware": 540,
+    "webmcp_crawl.middlewares.retry.RetryMiddleware": 550,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
 }
 ROBOTSTXT_OBEY = False
 HTTPPROXY_ENABLED = False
 COOKIES_ENABLED = False
+REFERER_ENABLED = False
 DOWNLOAD_MAXSIZE = 64 * 1024 * 1024
 DOWNLOAD_WARNSIZE = 0
 REDIRECT_MAX_TIMES = 5
 RETRY_HTTP_CODES = [500, 502, 504]
-# Scrapy would drop a long URL without a record.
+# Scrapy would drop an error page, or a long URL, without a record.
+HTTPERROR_ALLOW_ALL = True
 URLLENGTH_LIMIT = 0
 
 # One page of a site at a time, in the order of the list.
@@ -51,5 +58,5 @@ SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
-# At DEBUG, Scrapy prints each item and URL before its secrets are masked.
+# At DEBUG, Scrapy prints each URL before its secrets are masked.
 LOG_LEVEL = "WARNING"

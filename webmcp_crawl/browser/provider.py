@@ -88,6 +88,11 @@ class ChromiumProvider:
         self._playwright: Playwright | None = None
         self._first: Started | None = None
 
+    @property
+    def unsandboxed(self) -> str | None:
+        """Why Chromium's sandbox is off, if it is."""
+        return self._first.unsandboxed if self._first else None
+
     async def start(self) -> None:
         """The driver starts with the first browser, where its failure has someone to be reported to."""
 

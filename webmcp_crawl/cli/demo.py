@@ -23,7 +23,7 @@ def command(
     concurrency: options.Concurrency = None,
 ) -> None:
     """Scan four bundled sample sites: clean, poisoned, a form, and a cross-origin frame."""
-    from webmcp_crawl.crawl.run import run_crawl  # Slow to import, which --help should not pay for.
+    from webmcp_crawl.runner import run_crawl  # Slow to import, which --help should not pay for.
 
     config = load_config(None, browser=browser, browser_args=browser_arg, concurrency=concurrency or 2)
     with as_file(files(__package__) / "demo_sites") as root, serve(root) as served:

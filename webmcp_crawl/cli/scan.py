@@ -165,6 +165,6 @@ def _run(job: Job, cluster: str | None) -> RunFolder:
         from webmcp_crawl.cluster import run_on_cluster
 
         return run_on_cluster(job, cluster)
-    from webmcp_crawl.crawl.run import run_crawl
+    from webmcp_crawl.runner import run_crawl
 
     return run_crawl(job)

@@ -76,6 +76,7 @@ async def _watch(
                 # Ctrl-C is the usual end of a watch, and must not cost its record.
                 review = await watch.finish()
                 if writer:
+                    writer.update(unsandboxed=session.unsandboxed)
                     _save(writer, review, setup)
                 with while_read():
                     watch.show_ending(review)

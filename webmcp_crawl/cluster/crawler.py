@@ -15,7 +15,7 @@ from pathlib import Path
 from webmcp_crawl.browser.capacity import capacity
 from webmcp_crawl.cluster.order import RUN, Order
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.crawl.run import run_crawl
+from webmcp_crawl.runner import run_crawl
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.run import Run

@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from scrapy.linkextractors import IGNORED_EXTENSIONS
 
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.targets.app_routes import listed_as, with_route
+from webmcp_crawl.targets.app_routes import listed_as
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.shards import in_shard
-from webmcp_crawl.targets.target import Target
+from webmcp_crawl.targets.target import PendingPage, Target
+from webmcp_crawl.targets.urls import listed_url
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.origins import site_of
 
@@ -23,29 +23,6 @@ _LOGOUT = ("logout", "log-out", "log_out", "logoff", "signout", "sign-out", "sig
 _ROUTE_SHAPE = re.compile(r"#.*[/!?=]")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Stop:
-    """A URL that is owed a record."""
-
-    url: str
-    # What is loaded: `url`, or one of its fallbacks.
-    address: str
-    fallbacks: tuple[str, ...] = ()
-    # What the user gave, which decides where credentials go and whether private addresses are allowed.
-    listed: str
-    seed: str | None = None
-    depth: int = 0
-    retried: bool = False
-    # The cause and reason for each address that was tried before this one.
-    faults: tuple[tuple[str, str], ...] = ()
-
-    def fallback(self) -> "Stop":
-        address = self.fallbacks[0]
-        # The user wrote no scheme, so the listed URL stays https, and no credentials go to the http address.
-        listed = "https://" + address.partition("://")[2]
-        return replace(self, address=address, listed=listed, fallbacks=self.fallbacks[1:])
-
-
 class Frontier:
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -53,31 +30,31 @@ class Frontier:
         self._per_site: Counter[str] = Counter()
         self.recorded_before = 0
 
-    def restore(self, pages: Iterable[Page]) -> list[Stop]:
+    def restore(self, pages: Iterable[Page]) -> list[PendingPage]:
         """Take note of an earlier run's records. Returns the links that it had taken on and not visited."""
-        owed: dict[str, Stop] = {}
+        owed: dict[str, PendingPage] = {}
         for page in pages:
             self._take(page.url)
             self.recorded_before += 1
             owed.pop(page.url, None)
             listed = listed_as(page.url, page.seed or page.url, self._job.config.replace_origin)
             owed |= {link: _link(link, page, listed) for link in page.links if link not in self._taken}
-        return [stop for stop in owed.values() if self._take(stop.url)]
+        return [pending for pending in owed.values() if self._take(pending.url)]
 
-    def listed(self, target: Target, sitemap: str | None = None) -> Stop | None:
-        """The stop for a listed URL; None if it is another shard's, or was taken on before."""
+    def listed(self, target: Target, sitemap: str | None = None) -> PendingPage | None:
+        """The page to visit for a listed URL; None if it is another shard's, or was taken on before."""
         if not in_shard(target.url, self._job.shard) or not self._take(target.url):
             return None
         listed = listed_as(target.url, sitemap or target.url, self._job.config.replace_origin)
-        return Stop(
+        return PendingPage(
             url=target.url, address=target.url, fallbacks=target.fallbacks, listed=listed, seed=sitemap
         )
 
-    def links(self, stop: Stop, page: Page, hrefs: Iterable[str]) -> Iterator[Stop]:
+    def links(self, pending: PendingPage, page: Page, hrefs: Iterable[str]) -> Iterator[PendingPage]:
         """The same-site links to take on from a page."""
-        shown = _normalized(page.final_url or "", page.final_url or "") or stop.address
+        shown = _normalized(page.final_url or "", page.final_url or "") or pending.address
         # A listed site that redirects to another domain has its pages there. A link that does so has left.
-        site = site_of(stop.url if stop.depth else shown)
+        site = site_of(pending.url if pending.depth else shown)
         for url in (_normalized(href, shown) for href in hrefs):
             if url is None or url == shown or site_of(url) != site:
                 continue
@@ -86,7 +63,7 @@ class Frontier:
             if parts.path.endswith(_NOT_PAGES) or any(word in place for word in _LOGOUT):
                 continue
             if self._per_site[site] < self._job.config.max_pages_per_site and self._take(url):
-                yield _link(url, page, stop.listed)
+                yield _link(url, page, pending.listed)
 
     def close(self) -> None:
         self._taken.close()
@@ -99,8 +76,8 @@ class Frontier:
         return new
 
 
-def _link(url: str, page: Page, listed: str) -> Stop:
-    return Stop(url=url, address=url, listed=listed, seed=page.seed or page.url, depth=page.depth + 1)
+def _link(url: str, page: Page, listed: str) -> PendingPage:
+    return PendingPage(url=url, address=url, listed=listed, seed=page.seed or page.url, depth=page.depth + 1)
 
 
 def _normalized(href: str, page: str) -> str | None:
@@ -112,8 +89,8 @@ def _normalized(href: str, page: str) -> str | None:
     if not href.startswith(("http://", "https://")):
         return None
     try:
-        url = with_route(href)
-        own = url.partition("#")[0] == with_route(page).partition("#")[0]
+        url = listed_url(href).url
+        own = url.partition("#")[0] == listed_url(page).url.partition("#")[0]
         return url if own or _ROUTE_SHAPE.search(url) else url.partition("#")[0]
     except ValueError:
         return None

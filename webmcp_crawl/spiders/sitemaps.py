@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
-from webmcp_crawl.spiders.downloads import Downloads
+from webmcp_crawl.network.downloads import Downloads
 from webmcp_crawl.targets.app_routes import listed_as, moved
 from webmcp_crawl.targets.sitemaps import parse_sitemap
 from webmcp_crawl.targets.target import Target

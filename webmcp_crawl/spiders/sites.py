@@ -2,49 +2,39 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from webmcp_crawl.browser.response import PageResponse, VisitResult, meta_for
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.records.folder import now
+from webmcp_crawl.items import PageItem
+from webmcp_crawl.network.downloads import Downloads
+from webmcp_crawl.records.folder import RunFolder, now
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.records.writer import RunWriter
+from webmcp_crawl.shutdown import Shutdown
+from webmcp_crawl.signals import DISCOVERED, LIST_READ, RECORDED_BEFORE, TAKEN, run_opened, shutdown_requested
 from webmcp_crawl.spiders import sitemaps
-from webmcp_crawl.spiders.downloads import Downloads, slot_of
-from webmcp_crawl.spiders.frontier import Frontier, Stop
+from webmcp_crawl.spiders.frontier import Frontier
 from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.spiders.manners import LONGEST_WAIT, Manners
-from webmcp_crawl.spiders.visit import Terms, Visit
 from webmcp_crawl.targets.lists import Targets
-from webmcp_crawl.targets.target import Target
-from webmcp_crawl.text.origins import host_of
-
-_NO_ANSWER = ("dns", "connection", "certificate", "timeout")
-_PASSING_FAULTS = (
-    "ERR_CONNECTION_RESET",
-    "ERR_CONNECTION_CLOSED",
-    "ERR_NETWORK_CHANGED",
-    "HTTP 502",
-    "HTTP 504",
-)
+from webmcp_crawl.targets.target import PendingPage, Target
+from webmcp_crawl.text.masking import shorten
+from webmcp_crawl.text.origins import origin_of
 
 
 class SitesSpider(Spider):
     """`scrapy crawl sites -a list=FILE [-a out=DIR] [-a config=FILE] [-a SETTING=VALUE]`."""
 
     name = "sites"
-    manners: Manners
-    downloads: Downloads
-    judge: Callable[[Page], list[Finding]]
 
     def __init__(self, job: Job | None = None, **arguments: str) -> None:
         super().__init__()
@@ -53,144 +43,117 @@ class SitesSpider(Spider):
         except UsageError as error:
             print(f"error: {error}", file=sys.stderr)
             raise SystemExit(2) from None
-        self.frontier = Frontier(self.job)
-        # Set once the browser has passed its self-check; until then no run folder exists.
-        self.writer: RunWriter | None = None
-        self.stopping: Literal["interrupted", "out-of-time"] | None = None
-        self.failure: UsageError | None = None
-        # URLs that were taken on, those of them not listed by the job, and those that have a record.
-        self.taken = self.discovered = self.recorded = 0
-        self.list_read = False
-        self._open = 0
+        self._frontier = Frontier(self.job)
+        # The records of the run so far. This stays None if the run folder could not be opened.
+        self._earlier: Iterator[Page] | None = None
+        self._in_flight = 0
         self._room = asyncio.Event()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        spider.downloads = Downloads(crawler, spider.job.login)
-        spider.manners = Manners(crawler, spider.job, spider.downloads)
+        crawler.signals.connect(spider._run_opened, run_opened)
+        crawler.signals.connect(spider._wake, shutdown_requested)
         return spider
 
-    def stop(self, why: Literal["interrupted", "out-of-time"], failure: UsageError | None = None) -> None:
-        """Begin no more pages."""
-        self.stopping = "interrupted" if self.stopping == "interrupted" else why
-        self.failure = self.failure or failure
+    @property
+    def _shutdown(self) -> Shutdown:
+        shutdown: Shutdown = self.settings["WEBMCP_SHUTDOWN"]
+        return shutdown
+
+    def _run_opened(self, folder: RunFolder, resumed: bool) -> None:
+        self._earlier = iter(folder.pages() if resumed else ())
+
+    def _wake(self) -> None:
         self._room.set()
-        if self.crawler.engine:
-            for slot in self.crawler.engine.downloader.slots.values():
-                slot.delay = 0
 
     def closed(self, reason: str) -> None:
-        self.frontier.close()
+        self._frontier.close()
 
-    async def start(self) -> AsyncIterator[Request | Page]:
-        if self.writer is None:
+    async def start(self) -> AsyncIterator[Request | PageItem]:
+        if self._earlier is None:
             return
-        window = self.settings.getint("WEBMCP_WINDOW")
+        window, stats = self.settings.getint("WEBMCP_WINDOW"), self.crawler.stats
         try:
-            async for item in self._items(self.writer):
-                if self.stopping == "interrupted":
+            async for work in self._work(self._earlier):
+                if self._shutdown.why == "interrupted":
                     return
-                self.taken += 1
+                stats.inc_value(TAKEN)
                 # Scrapy would read the whole list into its queue at once.
-                while self._open >= window and not self.stopping:
+                while self._in_flight >= window and not self._shutdown.requested:
                     self._room.clear()
                     await self._room.wait()
-                if not self.stopping:  # Out of time, the rest is only counted.
-                    yield self._take_on(item) if isinstance(item, Stop) else item
-            self.list_read = True
+                # Once the time is up, the rest of the list is only counted.
+                if not self._shutdown.requested:
+                    yield self._request(work) if isinstance(work, PendingPage) else work
+            stats.set_value(LIST_READ, True)
         except UsageError as error:
-            self.stop("interrupted", error)
+            self._shutdown.fail(error)
 
-    async def _items(self, writer: RunWriter) -> AsyncIterator[Stop | Page]:
-        for owed in self.frontier.restore(writer.folder.pages()) if writer.resumed else ():
-            self.discovered += 1
-            yield owed
+    async def _work(self, earlier: Iterator[Page]) -> AsyncIterator[PendingPage | PageItem]:
+        """The links that an earlier run left unvisited, then the list, then the sitemaps."""
+        stats, frontier = self.crawler.stats, self._frontier
+        owed = frontier.restore(earlier)
+        stats.set_value(RECORDED_BEFORE, frontier.recorded_before)
+        for link in owed:
+            stats.inc_value(DISCOVERED)
+            yield link
         for number, target in enumerate(self.job.targets):
-            if stop := self.frontier.listed(target):
-                yield stop
+            if pending := frontier.listed(target):
+                yield pending
             elif number % 500 == 0:
                 await asyncio.sleep(0)  # Passing over another shard's rows must not stall the open pages.
         for root in self.job.sitemaps:
-            async for found in sitemaps.walk(root, self.downloads, self.job.config.replace_origin):
+            async for found in sitemaps.walk(root, Downloads(self.crawler), self.job.config.replace_origin):
                 if isinstance(found, str):
-                    if stop := self.frontier.listed(Target(found), root):
-                        self.discovered += 1
-                        yield stop
-                elif found.url == root and not self.taken + self.frontier.recorded_before:
+                    if pending := frontier.listed(Target(found), root):
+                        stats.inc_value(DISCOVERED)
+                        yield pending
+                elif found.url == root and not stats.get_value(TAKEN) and not frontier.recorded_before:
                     raise UsageError(f"Cannot read the sitemap {root}: {found.reason}. Check its URL.")
-                elif self.frontier.listed(Target(found.url), root):
-                    self.discovered += 1
-                    yield _unread(found, root)
+                elif frontier.listed(Target(found.url), root):
+                    stats.inc_value(DISCOVERED)
+                    yield PageItem(_unread(found, root), origin_of(root))
 
-    def _take_on(self, stop: Stop) -> Request:
-        self._open += 1
-        return self._request(stop)
+    def _request(self, pending: PendingPage) -> Request:
+        self._in_flight += 1
+        return Request(pending.address, errback=self._failed, meta=meta_for(pending), dont_filter=True)
 
-    def _request(self, stop: Stop) -> Request:
-        config, login = self.job.config, self.job.login
-        terms = Terms(config.timeout, self.manners, login, lambda: self.stopping is not None, config=config)
-        context: dict[str, Any] = {"user_agent": self.settings["USER_AGENT"], "accept_downloads": False}
-        if state := login.state_for(stop.address, stop.listed):
-            context["storage_state"] = state
-        meta = {
-            "playwright": True,
-            "playwright_context_kwargs": context,
-            "visit": Visit(stop, terms, want_links=stop.depth < config.depth),
-            "listed": stop.listed,
-            "download_slot": slot_of(stop.address),
-            "dont_retry": True,
-        }
-        return Request(stop.address, self._visited, errback=self._broke, meta=meta, dont_filter=True)
+    def parse(self, response: Response, **_: Any) -> Iterator[Request | PageItem]:
+        pending: PendingPage = response.meta["page"]
+        if isinstance(response, PageResponse):
+            return self._conclude(pending, response.result)
+        unseen = pending.unvisited("skipped", "middleware", "a middleware answered in place of the browser")
+        return self._conclude(pending, VisitResult(unseen))
 
-    def _visited(self, response: Response) -> Iterator[Request | Page]:
-        yield from self._conclude(response.meta["visit"])
+    def _failed(self, failure: Failure) -> Iterator[Request | PageItem]:
+        pending: PendingPage = failure.request.meta["page"]  # type: ignore[attr-defined]
+        error = failure.value
+        if isinstance(error, UsageError):
+            self._shutdown.fail(error)
+        reason = shorten(f"{type(error).__name__}: {error}", 300)
+        if isinstance(error, IgnoreRequest):
+            return self._conclude(pending, VisitResult(pending.unvisited("skipped", "middleware", reason)))
+        crashed = pending.unvisited("failed", "crash", reason)
+        return self._conclude(pending, VisitResult(crashed, browser_fault=True))
 
-    def _broke(self, failure: Failure) -> Iterator[Request | Page]:
-        visit: Visit = failure.request.meta["visit"]  # type: ignore[attr-defined]
-        if isinstance(failure.value, UsageError):
-            self.stop("interrupted", failure.value)
-        visit.lost(f"{type(failure.value).__name__}: {failure.getErrorMessage()[:300]}")
-        yield from self._conclude(visit)
-
-    def _conclude(self, visit: Visit) -> Iterator[Request | Page]:
-        page, again = visit.page, _next_try(visit)
-        if again and not self.stopping:
-            yield self._request(again)
-            return
-        self._open -= 1
+    def _conclude(self, pending: PendingPage, result: VisitResult) -> Iterator[Request | PageItem]:
+        self._in_flight -= 1
         self._room.set()
-        # A page that the stop cut short gets no record, so that a resume visits it.
-        if page is None or (self.stopping and (again or visit.cut_off)):
+        page = result.page
+        # A page that the shutdown cut short gets no record, so that a resume visits it.
+        if page is None or (self._shutdown.requested and result.browser_fault):
             return
         links = (
-            list(self.frontier.links(visit.stop, page, visit.links))
+            list(self._frontier.links(pending, page, result.links))
             if page.status in ("ok", "partial")
             else []
         )
-        self.taken += len(links)
-        self.discovered += len(links)
-        yield replace(page, links=tuple(link.url for link in links))
-        if not self.stopping:
-            yield from map(self._take_on, links)
-
-
-def _next_try(visit: Visit) -> Stop | None:
-    stop, page = visit.stop, visit.page
-    if page is None:
-        return stop  # Its site asked for a pause while it waited.
-    if page.status == "failed" and page.cause in _NO_ANSWER and page.http_status is None:
-        while (
-            page.cause == "dns"
-            and stop.fallbacks
-            and host_of(stop.fallbacks[0]) == host_of(visit.stop.address)
-        ):
-            stop = replace(stop, fallbacks=stop.fallbacks[1:])
-        if stop.fallbacks:
-            return replace(stop.fallback(), faults=(*stop.faults, (page.cause or "", page.reason or "")))
-    passing = page.status == "failed" and any(fault in (page.reason or "") for fault in _PASSING_FAULTS)
-    invited = visit.retry_after is not None and visit.retry_after <= LONGEST_WAIT
-    return replace(stop, retried=True) if (passing or invited) and not stop.retried else None
+        self.crawler.stats.inc_value(TAKEN, len(links))
+        self.crawler.stats.inc_value(DISCOVERED, len(links))
+        yield PageItem(replace(page, links=tuple(link.url for link in links)), origin_of(pending.listed))
+        if not self._shutdown.requested:
+            yield from map(self._request, links)
 
 
 def _unread(sitemap: sitemaps.Unread, root: str) -> Page:

@@ -26,7 +26,7 @@ def crawl_night(night: Night, history: History, job: Job, cluster: str | None) -
         run_on_cluster(job, cluster)
         return
     # Imported here: the browser driver takes most of a second, which --rejudge should not.
-    from webmcp_crawl.crawl.run import run_crawl
+    from webmcp_crawl.runner import run_crawl
 
     run_crawl(job)
 

@@ -1,4 +1,4 @@
-"""URLs that no list names: hash routes, `--route` and `--replace-origin`."""
+"""URLs that no list names: those of `--route` and `--replace-origin`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -7,11 +7,6 @@ from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import listed_url
 from webmcp_crawl.text.origins import origin_of
-
-
-def with_route(url: str) -> str:
-    """An absolute URL normalized, with its fragment kept as a hash route whatever its shape."""
-    return listed_url(url).url
 
 
 def moved(target: Target, origins: Mapping[str, str]) -> Target:
@@ -63,6 +58,6 @@ class RoutedTargets:
 def _at(page: str, route: str) -> str:
     start = page.partition("#")[0] if route.startswith("#") else origin_of(page)
     try:
-        return with_route(start + route.replace(" ", "%20"))
+        return listed_url(start + route.replace(" ", "%20")).url
     except ValueError as error:
         raise UsageError(f"Cannot use a --route: {error}.") from None

@@ -7,6 +7,8 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.cli.outcome import conclude
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.runner import folder_of
 from webmcp_crawl.spiders.sites import SitesSpider
 
 
@@ -22,8 +24,8 @@ class Command(crawl.Command):
         spider = self._crawler.spider
         if not isinstance(spider, SitesSpider):
             return
-        if spider.failure or spider.writer is None:
-            print(f"error: {spider.failure or 'the crawl did not start'}", file=sys.stderr)
+        try:
+            self.exitcode = conclude(folder_of(self._crawler), spider.job.config)
+        except UsageError as error:
+            print(f"error: {error}", file=sys.stderr)
             self.exitcode = 2
-        else:
-            self.exitcode = conclude(spider.writer.folder, spider.job.config)

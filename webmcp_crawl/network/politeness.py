@@ -3,45 +3,61 @@
 import asyncio
 import time
 from collections import OrderedDict
-from typing import Any, Self
+from collections.abc import Callable
+from typing import NamedTuple
 
-from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 
-from webmcp_crawl.capture.walls import Shortfall
+from webmcp_crawl.network.downloads import Downloads, slot_of
 from webmcp_crawl.network.robots import Robots
-from webmcp_crawl.spiders.downloads import Downloads, slot_of
-from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.targets.exclusions import Exclusions
+from webmcp_crawl.records.page import Status
 from webmcp_crawl.text.origins import host_of, is_loopback, origin_of, site_of
 
-AGENT = "webmcp-crawl"
 # A longer Retry-After is obeyed by leaving the site alone, not by waiting for it.
 LONGEST_WAIT = 60.0
 _REMEMBERED_ORIGINS = 512
 
 
-class Manners:
-    """Scrapy's robots middleware keeps every file for good, and knows nothing of a browser's redirect."""
+class Refusal(NamedTuple):
+    """Why a URL is not requested, in the words of its record."""
 
-    def __init__(self, crawler: Crawler, job: Job, downloads: Downloads) -> None:
-        self._crawler, self._config, self._downloads = crawler, job.config, downloads
-        self._served = job.served
-        self._exclusions = Exclusions(job.config.exclude)
+    status: Status
+    cause: str
+    reason: str
+
+
+class Politeness:
+    """A crawl's one instance is its setting `WEBMCP_POLITENESS`.
+
+    Scrapy's robots middleware would not do: it keeps every file for good, and cannot be asked about a
+    redirect that happens inside the browser.
+    """
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        *,
+        excluded: Callable[[str], bool],
+        obeys_robots: Callable[[str], bool],
+        timeout: float,
+    ) -> None:
+        """`excluded` is asked about a URL, and `obeys_robots` about an origin."""
+        self._crawler, self._downloads = crawler, Downloads(crawler)
+        self._excluded, self._obeys_robots, self._timeout = excluded, obeys_robots, timeout
         self._robots: OrderedDict[str, asyncio.Task[Robots | None]] = OrderedDict()
         self._paused_until: dict[str, float] = {}
 
-    async def refusal(self, url: str, listed: str) -> Shortfall | None:
-        if self._exclusions.covers(url):
-            return Shortfall("skipped", "excluded", "the site is on the exclusion list")
-        if self._config.ignore_robots or origin_of(url) == self._served:
+    async def refusal(self, url: str, listed: str) -> Refusal | None:
+        """Why `url` may not be requested, or None if it may. `listed` is the user's URL that led to it."""
+        if self._excluded(url):
+            return Refusal("skipped", "excluded", "the site is on the exclusion list")
+        if not self._obeys_robots(origin_of(url)):
             return None
         robots = await self._robots_of(origin_of(url), listed)
         if robots is None:
             return None
         if objection := robots.objection(url):
-            return Shortfall("skipped", "robots", objection)
+            return Refusal("skipped", "robots", objection)
         if (delay := robots.crawl_delay) and not is_loopback(host_of(url)):
             self._slow_down(slot_of(url), min(delay, LONGEST_WAIT))
         return None
@@ -60,8 +76,9 @@ class Manners:
         if slot := self._crawler.engine.downloader.slots.get(key):
             slot.delay = max(slot.delay, delay)
         else:
+            # Scrapy makes the slot with the first request, and reads these settings only then.
             slots = self._crawler.engine.downloader.per_slot_settings
-            slots[key] = {"delay": max(delay, self._config.delay)}
+            slots[key] = {"delay": max(delay, self._crawler.settings.getfloat("DOWNLOAD_DELAY"))}
             asyncio.get_running_loop().call_later(5, slots.pop, key, None)
 
     async def _robots_of(self, origin: str, listed: str) -> Robots | None:
@@ -76,37 +93,8 @@ class Manners:
     async def _fetch(self, origin: str, listed: str) -> Robots | None:
         try:
             response = await self._downloads.get(
-                f"{origin}/robots.txt", listed, seconds=min(10, self._config.timeout)
+                f"{origin}/robots.txt", listed, seconds=min(10, self._timeout)
             )
             return Robots(response.status, response.body)
         except Exception:
             return None  # The visit will find out what is wrong with the site, and say so.
-
-
-class MannersMiddleware:
-    """Answers for a page that may not be visited, before it takes up a browser."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    async def process_request(self, request: Request) -> Response | None:
-        spider: Any = self._crawler.spider
-        visit = request.meta.get("visit")
-        if visit is None:
-            return None
-        manners: Manners = spider.manners
-        verdict = None if spider.stopping else await manners.refusal(visit.stop.address, visit.stop.listed)
-        while not verdict and not spider.stopping and (seconds := manners.paused(visit.stop.address)):
-            if seconds > LONGEST_WAIT:
-                verdict = Shortfall(
-                    "blocked", "rate-limit", "not requested: the site's Retry-After has not passed"
-                )
-            else:
-                await asyncio.sleep(min(seconds, 0.5))
-        if verdict:
-            visit.refuse(verdict)
-        return Response(request.url, request=request) if verdict or spider.stopping else None

@@ -1,16 +1,13 @@
 """The crawler's own requests: robots.txt, sitemaps, scripts and source maps."""
 
-from functools import partial
-
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.text.origins import host_of, is_loopback, site_of
 
 LOOPBACK_SLOT = "loopback"
-# Apart from the site's pages: a page that is open may be waiting for the robots.txt of its redirect.
+# Files have a slot apart from the site's pages, because a page that is open may be waiting for one.
 FILES_SLOT = "files:{}"
 
 
@@ -20,14 +17,15 @@ def slot_of(url: str) -> str:
 
 
 class Downloads:
-    def __init__(self, crawler: Crawler, login: Login) -> None:
-        self._crawler, self._login = crawler, login
+    """Any part of a crawl may make one. It does not ask robots.txt: `Politeness.refusal` does."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
 
     async def get(self, url: str, listed: str, *, seconds: float, retries: int = 0) -> Response:
         """Fetch through the guard, with no more reach than the listed URL that led here."""
         meta = {
             "listed": listed,
-            "headers_for": partial(self._login.headers_for, listed=listed),
             "download_slot": FILES_SLOT.format(slot_of(url)),
             "download_timeout": seconds,
             "max_retry_times": retries,

@@ -5,11 +5,12 @@ import logging
 import signal
 import sys
 
-from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
 from webmcp_crawl.browser.handler import RenderingHandler
 from webmcp_crawl.errors import UsageError
+from webmcp_crawl.extensions.recorder import RunRecorder
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.spiders.sites import SitesSpider
@@ -48,11 +49,11 @@ def run_crawl(job: Job) -> RunFolder:
 
     def interrupt() -> None:
         nonlocal signalled
-        if isinstance(spider := crawler.spider, SitesSpider) and not signalled:
+        if (shutdown := crawler.settings["WEBMCP_SHUTDOWN"]) and not signalled:
             signalled = True
             print("Stopping. Finished pages are saved; go on later with --resume.", file=sys.stderr)
-            spider.stop("interrupted")
-            if spider.writer:
+            shutdown.request("interrupted")
+            if RunRecorder.of(crawler).folder:
                 aborting.append(asyncio.ensure_future(RenderingHandler.from_crawler(crawler).abort()))
 
     aborting: list[asyncio.Future[None]] = []
@@ -66,10 +67,19 @@ def run_crawl(job: Job) -> RunFolder:
         for number, handler in before.items():
             signal.signal(number, handler)
     crawl.result()
-    spider = crawler.spider
-    assert isinstance(spider, SitesSpider)
-    if signalled and (spider.writer is None or spider.failure):
-        raise KeyboardInterrupt
-    if spider.failure or spider.writer is None:
-        raise spider.failure or UsageError("The crawl did not start; the lines above say why.")
-    return spider.writer.folder
+    try:
+        return folder_of(crawler)
+    except UsageError:
+        if signalled:
+            raise KeyboardInterrupt from None
+        raise
+
+
+def folder_of(crawler: Crawler) -> RunFolder:
+    """The run folder of a crawl that has ended. Raises the UsageError that ended it, if one did."""
+    shutdown = crawler.settings["WEBMCP_SHUTDOWN"]
+    if shutdown and shutdown.failure:
+        raise shutdown.failure
+    if not shutdown or (folder := RunRecorder.of(crawler).folder) is None:
+        raise UsageError("The crawl did not start; the lines above say why.")
+    return folder

@@ -1,1 +1,0 @@
-"""One crawl, from a job to a finished run folder."""

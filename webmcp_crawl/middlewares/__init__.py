@@ -1,0 +1,1 @@
+"""Downloader middlewares, one job each. `settings.py` gives their order."""
