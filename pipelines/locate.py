@@ -22,5 +22,5 @@ class LocateStage:
         return cls(Locator(root), Downloads(crawler))
 
     async def process_item(self, item: PageItem) -> PageItem:
-        item.page = await self._locator.locate(item.page, partial(self._downloads.body, listed=item.listed))
+        item.page = await self._locator.locate(item.page, partial(self._downloads.file, listed=item.listed))
         return item

@@ -72,7 +72,7 @@ def locate(tmp_path):
         async def fetch(url):
             run.fetched.append(url)
             text = served.get("/" + url.split("/", 3)[3])
-            return text and text.encode()
+            return (text.encode(), {}) if text is not None else None
 
         tool = Tool(**{"name": "search", "description": DESCRIPTION} | fields, source=stack[0], stack=stack)
         page = Page(url=f"{SITE}/", status="ok", tools=(tool,), events=events)
@@ -231,7 +231,7 @@ def test_another_sites_form_is_not_taken_for_its_namesake(locate):
 @given(st.text(), st.text(), st.text(), st.integers(-1, 9), st.sampled_from(["imperative", "declarative"]))
 def test_no_page_makes_it_raise(name, description, url, line, api):
     async def fetch(_):
-        return description.encode()
+        return description.encode(), {}
 
     stack = (Source(url=url, line=line), at(f"/{url}", line, line), at("/js/main.js", line, line))
     tool = Tool(name=name, description=description, source=stack[0], stack=stack, api=api)

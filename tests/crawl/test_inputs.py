@@ -1,6 +1,7 @@
 """The ways into a crawl: links, sitemaps, a folder, `scrapy crawl`, and the demo."""
 
 import gzip
+import json
 import os
 import subprocess
 import sys
@@ -90,6 +91,23 @@ def test_a_nested_build_is_served_at_its_base_with_its_routes(tmp_path):
     assert f"Serving {root} at the base path /shop/" in crawl.result.stderr
     wrong = scan(*flags, "/cart")
     assert (wrong.returncode, '"/shop/cart"' in wrong.stderr) == (2, True)
+
+
+def test_a_source_map_named_by_a_header_is_read(tmp_path):
+    call = registers("mapped").removeprefix("<script>").removesuffix("</script>")
+    (checkout := tmp_path / "checkout").mkdir()
+    # Two files hold the same call, so only the map can tell which one was built.
+    for name in ("a.js", "z.js"):
+        (checkout / name).write_text(f"// One line.\n{call}")
+    source_map = {"version": 3, "sources": ["z.js"], "names": [], "mappings": "AACA"}
+    with Web() as web:
+        web.route("/js/app.js", call, headers={"Content-Type": "text/javascript", "SourceMap": "hidden.map"})
+        web.route("/js/hidden.map", json.dumps(source_map))
+        url = web.route("/", '<script src="/js/app.js"></script>')
+        crawl = Scanned(tmp_path / "run", [url], "--source-root", checkout)
+    source = tools(crawl.ok(url))["mapped"]["source"]
+    assert (source["file"], source["file_line"]) == ("z.js", 2)
+    assert "/js/hidden.map" in [seen.path for seen in web.seen]
 
 
 def test_a_served_folder_ignores_robots_and_gates(tmp_path):

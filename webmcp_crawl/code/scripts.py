@@ -1,7 +1,7 @@
 """What the site served at a URL, with its source map."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
@@ -9,7 +9,8 @@ from webmcp_crawl.code.checkout import decode
 from webmcp_crawl.code.source_map import SourceMap, inline_content, map_reference
 from webmcp_crawl.text.origins import OPAQUE, origin_of
 
-Fetch = Callable[[str], Awaitable[bytes | None]]
+# Gives a file's body and its response headers, with their names in lower case; or None if it has none.
+Fetch = Callable[[str], Awaitable[tuple[bytes, Mapping[str, str]] | None]]
 _KEPT = 32
 
 
@@ -37,22 +38,23 @@ class Scripts:
 
 
 async def _download(url: str, fetch: Fetch) -> Script:
-    body = await _fetch_http(url, fetch)
-    if body is None:
+    if (fetched := await _fetch_http(url, fetch)) is None:
         return Script()
+    body, headers = fetched
     text = decode(body)
-    reference = map_reference(text)
+    # The source map specification gives the header precedence over the comment.
+    reference = headers.get("sourcemap") or headers.get("x-sourcemap") or map_reference(text)
     if reference is None:
         return Script(text)
     if reference.startswith("data:"):
         content = inline_content(reference)
     else:
         try:
-            content = await _fetch_http(urljoin(url, reference), fetch)
+            content, _ = await _fetch_http(urljoin(url, reference), fetch) or (None, None)
         except ValueError:
             content = None
     return Script(text, await asyncio.to_thread(SourceMap.parse, content) if content else None)
 
 
-async def _fetch_http(url: str, fetch: Fetch) -> bytes | None:
+async def _fetch_http(url: str, fetch: Fetch) -> tuple[bytes, Mapping[str, str]] | None:
     return None if origin_of(url) == OPAQUE or url.startswith("blob:") else await fetch(url)

@@ -33,10 +33,14 @@ class Downloads:
         assert self._crawler.engine
         return await self._crawler.engine.download_async(Request(url, meta=meta))
 
-    async def body(self, url: str, listed: str) -> bytes | None:
-        """The body of a successful response, or None."""
+    async def file(self, url: str, listed: str) -> tuple[bytes, dict[str, str]] | None:
+        """The body and the headers of a successful response, or None. The names are in lower case."""
         try:
             response = await self.get(url, listed, seconds=20)
         except Exception:
             return None
-        return response.body if response.status == 200 else None
+        headers = {
+            name.decode("latin-1").lower(): b", ".join(values).decode(errors="replace")
+            for name, values in response.headers.items()
+        }
+        return (response.body, headers) if response.status == 200 else None
