@@ -120,6 +120,14 @@ def test_a_bare_domain_falls_back_in_the_same_record(run):
     assert run.page("https://gone.example/")["reason"].startswith("the name gone.example does not resolve")
 
 
+def test_a_server_error_for_robots_txt_forbids_the_site(tmp_path):
+    with Web() as web:
+        web.route("/robots.txt", "", status=503)
+        [page] = Scanned(tmp_path, [web.route("/", "<p>")]).records
+    assert (page["status"], page["cause"], "HTTP 503" in page["reason"]) == ("skipped", "robots", True)
+    assert [seen.path for seen in web.seen] == ["/robots.txt"]
+
+
 def test_pages_of_one_site_are_spaced_out(tmp_path):
     with Web() as web:
         times = []

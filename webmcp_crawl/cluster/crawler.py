@@ -15,11 +15,11 @@ from pathlib import Path
 from webmcp_crawl.browser.capacity import capacity
 from webmcp_crawl.cluster.order import RUN, Order
 from webmcp_crawl.config.load import load_config
-from webmcp_crawl.runner import run_crawl
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
+from webmcp_crawl.runner import run_crawl
 from webmcp_crawl.spiders.job import Job
 
 _LIST_HASH = "batch"

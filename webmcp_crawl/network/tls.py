@@ -29,9 +29,8 @@ class TrustedRoots:
         context = ssl.create_default_context()
         context.load_verify_locations(certifi.where())
         roots = [*context.get_ca_certs(binary_form=True), *self._extra]
-        return trustRootFromCertificates(  # type: ignore[no-untyped-call]
-            [Certificate(crypto.load_certificate(crypto.FILETYPE_ASN1, root)) for root in roots]
-        )
+        parsed = (crypto.load_certificate(crypto.FILETYPE_ASN1, root) for root in roots)
+        return trustRootFromCertificates(list(map(Certificate, parsed)))  # type: ignore[no-untyped-call]
 
     def creatorForNetloc(self, hostname: bytes, port: int) -> Any:
         return optionsForClientTLS(hostname.decode("ascii"), trustRoot=self._roots)
