@@ -152,6 +152,7 @@ class RenderingHandler(HandlerBase):
                 stalled = running.stalled
                 if visit.wanted():
                     await _unless(running.dead, visit.run(failure_of))
+            await _unless(running.dead, running.check_processes())
             # Closing shows whether the browser is alive, and so whether the page's end was its own.
             await self._close_context(name, running)
             return not (visit.starved() and running.stalled - stalled > _STALL_SECONDS)

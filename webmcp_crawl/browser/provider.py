@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
-from playwright.async_api import Browser, Playwright, async_playwright
+from playwright.async_api import Browser, CDPSession, Playwright, async_playwright
 
 from webmcp_crawl.browser.launch import Launch, Started, start_browser, start_checked
 
@@ -15,6 +15,7 @@ from webmcp_crawl.browser.launch import Launch, Started, start_browser, start_ch
 RENDERER_MEMORY = 2 * 1024**3
 _WATCH_EVERY = 0.5
 _ANSWER_SECONDS = 20.0
+_NETWORK_PROCESS = "network.mojom.NetworkService"
 
 
 @dataclass(slots=True, eq=False)
@@ -28,6 +29,8 @@ class Running:
     stalled: float = 0.0
     dead: asyncio.Event = field(default_factory=asyncio.Event)
     _process: psutil.Process | None = None
+    _session: CDPSession | None = None
+    _network_process: int | None = None
     _watch: asyncio.Task[None] | None = None
 
     def watch(self) -> None:
@@ -41,6 +44,21 @@ class Running:
             await session.detach()
         except Exception:
             self.kill()
+
+    async def check_processes(self) -> None:
+        """End a renderer that has grown too large, and the browser if its network process has died.
+
+        Chromium replaces that process without a word, and every page loses the requests that it had open.
+        """
+        self._session = self._session or await self.browser.new_browser_cdp_session()
+        info = await asyncio.wait_for(self._session.send("SystemInfo.getProcessInfo"), _ANSWER_SECONDS)
+        network = next((each["id"] for each in info["processInfo"] if each["type"] == _NETWORK_PROCESS), None)
+        if self._network_process not in (None, network):
+            self.kill()
+        self._network_process = network
+        for process in info["processInfo"]:
+            with contextlib.suppress(psutil.Error):
+                self._check(process["type"], psutil.Process(process["id"]))
 
     async def close(self) -> None:
         if not self.dead.is_set():
@@ -58,13 +76,9 @@ class Running:
 
     async def _keep_watch(self) -> None:
         try:
-            session = await self.browser.new_browser_cdp_session()
             while not self.dead.is_set():
                 asked = time.monotonic()
-                info = await asyncio.wait_for(session.send("SystemInfo.getProcessInfo"), _ANSWER_SECONDS)
-                for process in info["processInfo"]:
-                    with contextlib.suppress(psutil.Error):
-                        self._check(process["type"], psutil.Process(process["id"]))
+                await self.check_processes()
                 await asyncio.sleep(_WATCH_EVERY)
                 self.stalled += max(0.0, time.monotonic() - asked - 1.5 * _WATCH_EVERY)
         except Exception:  # A hung browser, or a dead driver: Playwright raises a bare Exception for that.
