@@ -117,6 +117,29 @@ def test_a_killed_browser_or_driver_is_replaced_and_its_pages_retried(held, vict
     held.assert_complete()
 
 
+def test_a_page_whose_request_died_with_the_network_process_is_tried_again(tmp_path):
+    asked = []
+
+    def answer(handler):
+        asked.append(handler.path)
+        if len(asked) > 1:
+            return handler.answer("late")
+        for child in psutil.Process().children(recursive=True):
+            if alive(child) and "network.mojom.NetworkService" in " ".join(child.cmdline()):
+                child.kill()
+        return web.closing.wait(30)
+
+    tool = "{name: 'late', description: 'Shows a thing.', execute() {}}"
+    page = (
+        f"<script>fetch('/data').then(() => document.modelContext.registerTool({tool}), () => {{}})</script>"
+    )
+    with Web() as web:
+        web.route("/data", answer)
+        run = Scanned(tmp_path, [web.route("/app", page)])
+    assert [tool["name"] for tool in run.ok("/app")["tools"]] == ["late"]
+    assert len(asked) == 2
+
+
 def test_a_full_disk_stops_the_run_with_its_cause(web, tmp_path):
     (tmp_path / "findings.jsonl").symlink_to("/dev/full")
     done = scan(web.url("capture/imperative/"), "--out", tmp_path)

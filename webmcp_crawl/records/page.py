@@ -136,6 +136,12 @@ class Page:
     unloaded_frames: tuple[str, ...] = ()
     failed_scripts: tuple[FailedScript, ...] = ()
     tools: tuple[Tool, ...] = ()
+    # The tools that the page's code defines and that this visit did not register.
+    unreached: tuple[Tool, ...] = ()
+    # Each script that could not be read, with the reason. It may define more tools.
+    unread_code: tuple[str, ...] = ()
+    # The app's routes that were not visited, because they look like logging out, deleting or paying.
+    routes_left_out: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
     reach: tuple[Reach, ...] = ()
     form_issues: tuple[FormIssue, ...] = ()
