@@ -1,4 +1,4 @@
-"""One record for each URL, with the status that is true of it; and the crawler's manners."""
+"""One record for each URL, with the status that is true of it; and the crawler's politeness."""
 
 import json
 import time

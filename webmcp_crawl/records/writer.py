@@ -63,9 +63,9 @@ class RunWriter:
             self.resumed = self.folder.pages_file.exists()
             if self.resumed:
                 self._take_over(resume)
-            else:
+            elif self.folder.findings_file.is_file():
                 # Findings without their pages are left from something else, and are none of this run's.
-                self.folder.findings_file.unlink(missing_ok=True)
+                self.folder.findings_file.unlink()
             self.update()
             self._pages = _RecordFile(self.folder.pages_file)
             self._findings = _RecordFile(self.folder.findings_file)

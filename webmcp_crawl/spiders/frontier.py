@@ -1,6 +1,5 @@
 """Which URLs a crawl takes on: each once, also across a resume."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
@@ -20,7 +19,6 @@ from webmcp_crawl.text.origins import site_of
 _NOT_PAGES = tuple(f".{extension}" for extension in (*IGNORED_EXTENSIONS, "json", "xml", "txt", "csv", "gz"))
 # A scan behind a login must not end its own session.
 _LOGOUT = ("logout", "log-out", "log_out", "logoff", "signout", "sign-out", "sign_out")
-_ROUTE_SHAPE = re.compile(r"#.*[/!?=]")
 
 
 class Frontier:
@@ -52,10 +50,10 @@ class Frontier:
 
     def links(self, pending: PendingPage, page: Page, hrefs: Iterable[str]) -> Iterator[PendingPage]:
         """The same-site links to take on from a page."""
-        shown = _normalized(page.final_url or "", page.final_url or "") or pending.address
+        shown = _normalized(page.final_url or "") or pending.address
         # A listed site that redirects to another domain has its pages there. A link that does so has left.
         site = site_of(pending.url if pending.depth else shown)
-        for url in (_normalized(href, shown) for href in hrefs):
+        for url in map(_normalized, hrefs):
             if url is None or url == shown or site_of(url) != site:
                 continue
             parts = urlsplit(url.lower())
@@ -80,17 +78,9 @@ def _link(url: str, page: Page, listed: str) -> PendingPage:
     return PendingPage(url=url, address=url, listed=listed, seed=page.seed or page.url, depth=page.depth + 1)
 
 
-def _normalized(href: str, page: str) -> str | None:
-    """A link of `page` as the URL to visit, or None if it has none.
-
-    The capture leaves out links to the page's own elements, so any other fragment on the page's address
-    is a route. Another page's elements are unknown, so there only the shape tells a route from an anchor.
-    """
-    if not href.startswith(("http://", "https://")):
-        return None
+def _normalized(href: str) -> str | None:
+    """The capture has taken plain anchors off the links, so a fragment that is left is a hash route."""
     try:
-        url = listed_url(href).url
-        own = url.partition("#")[0] == listed_url(page).url.partition("#")[0]
-        return url if own or _ROUTE_SHAPE.search(url) else url.partition("#")[0]
+        return listed_url(href).url if href.startswith(("http://", "https://")) else None
     except ValueError:
         return None
