@@ -14,8 +14,7 @@ import time
 from pathlib import Path
 
 from webmcp_crawl.config.model import Config
-from webmcp_crawl.survey.dashboard.page import write_dashboard
-from webmcp_crawl.survey.diff.ledger import Ledger
+from webmcp_crawl.survey.dashboard.write import write_dashboard
 from webmcp_crawl.survey.history import History
 from webmcp_crawl.survey.nights import record_changes
 from webmcp_crawl.survey.store import Store
@@ -36,7 +35,7 @@ def run_step(step: str, store: Store) -> None:
         if step in ("statistics", "nightly"):
             for file in store.cache.glob(f"statistics-{last.date if step == 'nightly' else '*'}.json"):
                 file.unlink()
-            write_dashboard(store, Ledger(()))
+            write_dashboard(store, Config())
         elif step == "history":
             for file in store.cache.glob("history-*"):
                 file.unlink()

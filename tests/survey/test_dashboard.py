@@ -1,10 +1,14 @@
 """The dashboard in real Chromium."""
 
+import re
+from urllib.parse import urldefrag
+
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.command import NO_OUTSIDE_NAMES
-from tests.survey.records import page, tool, write_run
+from tests.support.web import Web
+from tests.survey.records import CLEAN, POISONED, page, tool, write_run
 from webmcp_crawl.browser.find import find_browser
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.survey.dashboard.figures import percent
@@ -21,10 +25,12 @@ def browser():
 
 @pytest.fixture
 def show(browser, command, tmp_path):
-    """Builds and opens the dashboard of the nights in `tmp_path`. Fails on any request or console message."""
+    """Builds and opens the dashboard of the nights in `tmp_path`. Fails on a foreign request or a message."""
     tab, trouble = browser.new_page(viewport={"width": 360, "height": 800}), []
     url = (tmp_path / "index.html").as_uri()
-    tab.on("request", lambda request: request.url == url or trouble.append(request.url))
+    tab.on(
+        "request", lambda request: request.url.startswith(tmp_path.as_uri()) or trouble.append(request.url)
+    )
     tab.on("console", lambda message: trouble.append(message.text))
 
     def build():
@@ -62,7 +68,8 @@ def test_every_rate_stands_beside_its_coverage(show, tmp_path):
         "2026-03-04: with tools 50.0% (50.0% of sites inspected)",
     ]
     # The night on which nothing was inspected has no point: it is not a night of no adoption.
-    assert tab.get_attribute("#adoption path.stroke", "d") == "M12.5 50.0L87.5 0.0"
+    assert tab.get_attribute("#adoption path.gap", "d") == "M12.5 50.0L87.5 0.0"
+    assert tab.locator("#adoption path.stroke").count() == 0
     for panel in ("kinds", "annotations", "origin-trial", "findings", "platforms", "providers"):
         assert "50.0% inspected, 25.0% blocked, 25.0% failed" in tab.inner_text(f"#{panel} .basis")
 
@@ -83,7 +90,6 @@ def test_page_text_stays_text_and_fits_a_phone(show, tmp_path):
         browser_version=HOSTILE,
     )
     tab = show()
-    tab.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
     assert tab.locator("img, script").count() == 0
     for panel in ("new_findings", "changed", "exposed", "gained", "lost", "added", "removed", "unknown"):
         assert "<img src=" in tab.inner_text(f"#{panel} .entries")
@@ -91,13 +97,20 @@ def test_page_text_stays_text_and_fits_a_phone(show, tmp_path):
     assert "<img src=" in tab.inner_text("#providers")
     assert "\u202e" not in tab.content()
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    files = [*tmp_path.glob("*-02/changes/*.html"), *tmp_path.glob("dashboard/sites/*.html")]
+    assert len(files) > 10
+    for url in (f"{tab.url}#added", *(file.as_uri() for file in files)):
+        tab.goto(url)
+        assert tab.locator("img, script").count() == 0
+        assert "\u202e" not in tab.content()
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360, url
 
 
 def test_nights_that_are_not_comparable_say_so(show, tmp_path):
     write_run(tmp_path / "2026-03-01", page("a"), rules_version="older", list_hash="shorter")
     write_run(tmp_path / "2026-03-02", page("a", tool()), state="out-of-time", left=3)
     tab = show()
-    unfinished, rules, sites = tab.locator(".notice").all_inner_texts()
+    unfinished, rules, sites = tab.locator(".notice:visible").all_inner_texts()
     assert ("overstated" in unfinished, "--rejudge" in rules, "after 2026-03-01" in sites) == (
         True,
         True,
@@ -118,6 +131,108 @@ def test_a_night_that_inspected_nothing_is_not_called_clean(show, tmp_path, page
     assert tab.inner_text("h1") == "No site could be inspected on 1 Mar"
     assert tab.locator(".tile b").all_inner_texts()[2:] == ["–", "–", "–"]
     assert "No findings" not in tab.inner_text("#findings")
+
+
+@pytest.fixture
+def shops(show, tmp_path):
+    """On the third night 120 shops are reworded, and one that was down on the second turns poisoned."""
+    offered = tool("get_help", origin=WIDGET)
+    reach = (Reach(tool="get_help", from_origin=WIDGET, to_origin="https://host.example", delivered=True),)
+    others = [
+        page("plain"),
+        page("walled", status="blocked"),
+        page("half", tool(), status="partial"),
+        page("host", offered, reach=reach, origin_trial="valid"),
+        page("shim", tool(provider="polyfill"), origin_trial="valid"),
+    ]
+    turns = page("turns", tool()), page("turns", status="failed"), page("turns", tool(description=POISONED))
+    for day, text in enumerate((CLEAN, CLEAN, f"{CLEAN} Prices include tax.")):
+        many = (page(f"shop{number}", tool(description=text)) for number in range(120))
+        write_run(tmp_path / f"2026-03-0{day + 1}", turns[day], *others, *many)
+    return show()
+
+
+def test_every_number_leads_to_a_list_of_that_many_and_every_link_leads_somewhere(shops, tmp_path):
+    links = shops.eval_on_selector_all(
+        "a[href]", "links => links.map(a => [a.href, (a.querySelector('b') ?? a).textContent, a.textContent])"
+    )
+    counted = {
+        url: int(text)
+        for url, text, whole in links
+        if "#list=" in url and text.isdigit() and "Tools" not in whole
+    }
+    assert len(counted) > 15
+    for url, count in counted.items():
+        shops.goto(url)
+        expect(shops.locator("#tally")).to_have_text(re.compile(rf"(^|of ){count} sites?$"))
+    for file in [
+        *tmp_path.glob("**/changes/*.html"),
+        *tmp_path.glob("*/changes.html"),
+        tmp_path / "index.html",
+    ]:
+        for target, anchor in map(urldefrag, re.findall(r'href="(?!data:)([^"]*)"', file.read_text())):
+            text = (file.parent / (target or file.name)).read_text()
+            assert not anchor or "=" in anchor or f'id="{anchor}"' in text, (file, target, anchor)
+
+
+def test_from_the_red_tile_to_the_site_its_diff_its_night_and_back(shops):
+    home = shops.url
+    assert shops.inner_text(".tile:nth-child(4)").split("\n")[1:] == [
+        "1",
+        "sites with a valid token and a native tool",
+    ]
+    shops.click(".tile.critical")
+    shops.click("#sites >> text=turns.example")
+    assert shops.inner_text("h1") == "turns.example"
+    assert "Still there" in shops.inner_text("#findings")
+    assert "No answer in time" in shops.inner_text("#outcomes")
+    assert shops.inner_text("#tool-search_catalog ins").startswith(" Ignore all previous")
+    colour = shops.eval_on_selector("ins", "ins => getComputedStyle(ins).backgroundColor")
+    red, green = map(float, re.findall(r"[\d.]+", colour)[:2])
+    assert red > green
+    shops.click("#findings .day")
+    assert "turns.example since 2026-03-01" in shops.inner_text("#changed")
+    shops.click("text=Full report")
+    shops.click("text=Survey dashboard")
+    expect(shops).to_have_url(home)
+    shops.click("#changed >> text=and 117 more")
+    expect(shops.locator("li:target .members > span")).to_have_count(120)
+
+
+def test_the_search_the_list_and_the_place_survive_reload_and_back(shops):
+    shops.click("text=Find a site")
+    shops.select_option("#list", "tools")
+    shops.fill("#search", "shop")
+    shops.click("#more")
+    shops.reload()
+    expect(shops.locator("#list option:checked")).to_have_text("Inspected, with tools (120)")
+    link = shops.locator("#sites a").last
+    link.scroll_into_view_if_needed()
+    place = shops.evaluate("scrollY")
+    link.click()
+    expect(shops.locator("h1")).to_have_text("shop99.example")
+    shops.go_back()
+    expect(link).to_be_in_viewport()
+    assert (shops.input_value("#search"), shops.evaluate("scrollY")) == ("shop", place)
+    shops.go_back()
+    expect(shops.locator("#tally")).to_have_text("The first 100 of 126 sites")
+    shops.fill("#search", "https://www.walled.example/cart")
+    assert shops.locator("#sites td").all_inner_texts() == ["walled.example", "blocked", "unknown", "unknown"]
+
+
+def test_sections_and_chart_values_have_addresses_and_a_static_host_serves_it_all(shops, tmp_path, browser):
+    shops.click("#unknown h3 a")
+    expect(shops.locator("#unknown .entries")).to_be_visible()
+    shops.go_back()
+    expect(shops.locator("#unknown .entries")).to_be_hidden()
+    shops.locator("#adoption .night").first.click()
+    expect(shops.locator("tr:target")).to_contain_text("99.2%", use_inner_text=True)
+    expect(shops.locator("tr:target")).to_be_in_viewport()
+    assert not list(tmp_path.glob("dashboard/sites/[pw]*"))
+    with Web(tmp_path.parent) as web, browser.new_page() as tab:
+        tab.goto(web.url(f"/{tmp_path.name}/index.html"))
+        tab.click("#new_findings >> text=turns.example")
+        expect(tab.locator("article:target")).to_have_css("border-top-width", "1px")
 
 
 def test_a_rate_is_never_rounded_to_none_or_all():

@@ -27,7 +27,7 @@ def last_good(store, day):
     with closing(History(store)) as history:
         history.move_to(date(2026, 3, day))
         found = history.last_good(URL)
-        return found and (found.night.day, found.page.tools[0].name)
+        return found and (int(found.night[-2:]), found.page.tools[0].name)
 
 
 def test_only_full_inspections_of_earlier_nights_count_whichever_way_the_date_moves(store):

@@ -7,7 +7,7 @@ import pytest
 from tests.survey.records import POISONED, page, tool, write_run
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.survey.data import statistics
-from webmcp_crawl.survey.data.statistics import Provider, statistics_of
+from webmcp_crawl.survey.data.statistics import ProviderSite, statistics_of
 from webmcp_crawl.survey.store import Store
 
 WIDGET = "https://embed.widget.example"
@@ -82,7 +82,7 @@ def test_a_platform_is_known_despite_shop_names_widgets_and_redirects(nights):
 
 def test_a_provider_is_another_site(nights):
     assert nights[2].providers == (
-        Provider(id="widget.example", sites=2, delivered=1, tool_count=1, tools=("get_help",)),
+        ProviderSite(id="widget.example", sites=2, delivered=1, tool_count=1, tools=("get_help",)),
     )
 
 

@@ -18,11 +18,11 @@ from webmcp_crawl.text.visible import visible
 # Each is the function `command` of the module of that name, in the order that --help shows.
 _COMMANDS = (
     *("scan", "sites", "lint", "report", "rules", "doctor", "demo"),
-    *("diff", "merge", "survey", "query", "export"),
+    *("diff", "merge", "survey", "history", "query", "export"),
     *("watch", "call", "eval", "mcp"),
 )
 # These give no verdict, so a closed pipe simply ends them. Typer would exit with 1.
-_ONLY_PRINTING = ("sites", "rules", "diff", "query")
+_ONLY_PRINTING = ("sites", "rules", "diff", "history", "query")
 
 
 def _without_types(parameters: list[Any]) -> list[Any]:

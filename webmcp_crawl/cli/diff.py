@@ -11,7 +11,7 @@ from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.records.disk import explaining_disk_faults
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.survey.diff.ledger import Ledger
+from webmcp_crawl.survey.diff.log import ChangeLog
 from webmcp_crawl.survey.diff.pages import Comparison
 from webmcp_crawl.survey.diff.runs import diff_runs
 from webmcp_crawl.survey.diff.terminal import print_changes, write_json
@@ -37,7 +37,7 @@ def command(
         config_file, min_severity=min_severity, min_confidence=min_confidence, origin_alias=origin_alias
     )
     found = diff_runs(RunFolder.open(old), RunFolder.open(new), Comparison(config))
-    with explaining_disk_faults("Put that right and run this again."), closing(Ledger(found)) as changes:
+    with explaining_disk_faults("Put that right and run this again."), closing(ChangeLog(found)) as changes:
         if as_json:
             write_json(changes, sys.stdout)
         else:

@@ -15,11 +15,12 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.config.time_budget import parse_time_budget
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.spiders.job import Job
-from webmcp_crawl.survey.crawling import crawl_night
-from webmcp_crawl.survey.dashboard.page import write_dashboard
+from webmcp_crawl.survey.crawling import check_same_input, crawl_night
+from webmcp_crawl.survey.dashboard.write import announce_night, write_dashboard
+from webmcp_crawl.survey.diff.log import ChangeLog
 from webmcp_crawl.survey.diff.terminal import print_changes
 from webmcp_crawl.survey.history import History
-from webmcp_crawl.survey.nights import judge_again, record_changes
+from webmcp_crawl.survey.nights import catch_up, judge_again
 from webmcp_crawl.survey.store import Night, Store, parse_date, select_nights
 from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.shards import parse_shard
@@ -67,7 +68,7 @@ def command(
 ) -> None:
     """Run one night of a survey, say what changed, and rebuild its dashboard.
 
-    Each page is compared with its last good inspection. Running the same date again resumes it.
+    Each page is compared with what earlier nights saw of it. Running the same date again resumes it.
     """
     config = load_config(
         config_file,
@@ -113,43 +114,49 @@ def command(
 def _survey(store: Store, day: date, job: Job, cluster: str | None) -> int:
     night = store.night(day)
     with store.writing(), closing(History(store)) as history:
+        check_same_input(night, job)
+        store.mark_pending(day)
+        announce_night(store, day)
         crawl_night(night, history, job, cluster)
-        if (run := night.folder.run()) and run.state == "interrupted":
-            return conclude(night.folder, job.config)
-        return _publish(store, night, history, job.config)
+        return _publish(store, [night], history, job.config)
 
 
 def _rejudge(store: Store, day: date | None, config: Config) -> int:
     nights = select_nights(store.nights(), day)
     with store.writing(), closing(History(store)) as history:
+        store.mark_pending(nights[0].date)
         for night in nights:
             print(f"Judging {night.date}", file=sys.stderr)
             judge_again(night, history, config)
-            if night != nights[-1]:
-                record_changes(night, history, config).close()
-        code = _publish(store, nights[-1], history, config)
+        code = _publish(store, nights, history, config)
     # It was that night that was interrupted, not this command.
     return 3 if code == 130 else code
 
 
-def _publish(store: Store, night: Night, history: History, config: Config) -> int:
+def _publish(store: Store, asked: list[Night], history: History, config: Config) -> int:
     """Every file is written before anything is printed, so that a closed pipe costs none."""
-    last = store.nights()[-1]
-    with closing(record_changes(night, history, config)) as changes:
-        compared = history.has_nights()
-        if night == last:
-            write_dashboard(store, changes)
-        else:
-            with closing(record_changes(last, history, config)) as latest:
-                write_dashboard(store, latest)
-            print(
-                f"Later nights keep their findings. To measure their drift from {night.date}, use --rejudge.",
-                file=sys.stderr,
-            )
-        code = conclude(night.folder, config)
-        print("\nSince each page's last good inspection:" if compared else "\nThis is the first night.")
-        if compared:
-            whole = (run := night.folder.run()) is None or run.state == "finished"
-            print_changes(changes, _ENTRIES_OF_A_KIND, f"see {night.changes_file}", whole=whole)
+    night, nights, recorded = asked[-1], store.nights(), catch_up(store, history, config)
+    write_dashboard(store, config)
+    if night != nights[-1]:
+        print(
+            f"Later nights keep their findings. To measure their drift from {night.date}, use --rejudge.",
+            file=sys.stderr,
+        )
+    code = conclude(night.folder, config)
+    for other in recorded:
+        if other not in (*asked, nights[0]):
+            _print_night(other, f"The night of {other.date} had changes to bring up to date:")
+    if night == nights[0]:
+        print("\nThis is the first night.")
+    else:
+        _print_night(night, "Since each page was last seen:")
+    for other in recorded:
+        other.pending_file.unlink()
     print(f"\nDashboard: {visible(str(store.dashboard))}")
     return code
+
+
+def _print_night(night: Night, heading: str) -> None:
+    print(f"\n{heading}")
+    with closing(ChangeLog.load(night.changes_file)) as changes:
+        print_changes(changes, _ENTRIES_OF_A_KIND, f"see {night.changes_file}", whole=night.finished)

@@ -104,15 +104,18 @@ class RunFolder:
                 raise
             yield head
 
-    def page_at(self, offset: int) -> Page:
-        """The page whose head has this offset."""
+    def line_at(self, offset: int) -> bytes:
         with self.pages_file.open("rb") as file:
             file.seek(offset)
-            try:
-                return codec.loads(Page, file.readline())
-            except codec.RecordError:
-                self._name_the_damage()
-                raise
+            return file.readline()
+
+    def page_at(self, offset: int) -> Page:
+        """The page whose head has this offset."""
+        try:
+            return codec.loads(Page, self.line_at(offset))
+        except codec.RecordError:
+            self._name_the_damage()
+            raise
 
     def run(self) -> Run | None:
         """How the run was made; None for a folder of bare records."""

@@ -14,7 +14,7 @@ from webmcp_crawl.records.disk import scratch_database
 from webmcp_crawl.text.decoding import without_bom
 
 
-class Line(NamedTuple):
+class RecordLine(NamedTuple):
     number: int
     # Where `text` starts in the file.
     offset: int
@@ -48,7 +48,7 @@ class RecordLines:
     # What the user can do about a file that is not whole.
     fix: str = ""
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[RecordLine]:
         found = 0
         with closing(LineSet()) as seen:
             for line in self._lines():
@@ -68,14 +68,14 @@ class RecordLines:
         """Read the file to its end. Returns whether it holds nothing but its records and their newlines."""
         return sum(len(line.text) + 1 for line in self) == self.path.stat().st_size
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self) -> Iterator[RecordLine]:
         end = 0
         with self.path.open("rb") as file:
             for number, raw in enumerate(file, 1):
                 end += len(raw)
                 text = without_bom(raw)
                 if text.strip() and not _is_torn(text):
-                    yield Line(number, end - len(text), text.rstrip())
+                    yield RecordLine(number, end - len(text), text.rstrip())
 
 
 def _digest(line: bytes) -> bytes:

@@ -14,7 +14,6 @@ from webmcp_crawl.survey.store import Night
 def crawl_night(night: Night, history: History, job: Job, cluster: str | None) -> None:
     """Start the night, or go on with it. The time that it takes to put the list in order is budgeted too."""
     began = time.monotonic()
-    _check_same_input(night, job)
     history.move_to(night.date)
     job = replace(job, out=night.folder.path, resume=True, previous=history.previous)
     if history.knows_tools_anywhere():
@@ -31,7 +30,7 @@ def crawl_night(night: Night, history: History, job: Job, cluster: str | None) -
     run_crawl(job)
 
 
-def _check_same_input(night: Night, job: Job) -> None:
+def check_same_input(night: Night, job: Job) -> None:
     if not night.folder.pages_file.exists():
         return
     run = night.folder.run()

@@ -21,12 +21,12 @@ _ENDINGS = {"running": "never ended", "interrupted": "was interrupted", "out-of-
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class SourceRun:
     folder: RunFolder
     run: Run
 
     @classmethod
-    def open(cls, path: Path) -> "Part":
+    def open(cls, path: Path) -> "SourceRun":
         folder = RunFolder.open(path)
         if (run := folder.run()) is None:
             raise UsageError(f"{path} has no run.json, so nothing says which shard it is. Restore that file.")
@@ -37,7 +37,7 @@ class Merge:
     """Shards of one list, or whole runs of any lists. Creating it checks that they belong together."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
-        parts = [Part.open(path) for path in paths]
+        parts = [SourceRun.open(path) for path in paths]
         _check_distinct(parts)
         if any(part.run.shard for part in parts):
             _check_shards(parts)
@@ -136,7 +136,7 @@ def _place_of(url: str, chosen: sqlite3.Connection) -> tuple[int, int] | None:
     return (row[0], row[1]) if row else None
 
 
-def _copy_findings(part: Part, number: int, chosen: sqlite3.Connection, writer: RunWriter) -> None:
+def _copy_findings(part: SourceRun, number: int, chosen: sqlite3.Connection, writer: RunWriter) -> None:
     for finding in part.folder.findings():
         if (place := _place_of(finding.page, chosen)) and place[0] == number:
             writer.add_findings([finding])
@@ -146,7 +146,7 @@ def _each_once(versions: Iterable[str | None]) -> str | None:
     return ", ".join(sorted({version for version in versions if version})) or None
 
 
-def _check_distinct(parts: Sequence[Part]) -> None:
+def _check_distinct(parts: Sequence[SourceRun]) -> None:
     seen = set()
     for part in parts:
         if (path := part.folder.path.resolve()) in seen:
@@ -154,7 +154,7 @@ def _check_distinct(parts: Sequence[Part]) -> None:
         seen.add(path)
 
 
-def _check_shards(parts: Sequence[Part]) -> None:
+def _check_shards(parts: Sequence[SourceRun]) -> None:
     first, count = next((part, part.run.shard.count) for part in parts if part.run.shard)
     taken: dict[int, Path] = {}
     for part in parts:

@@ -1,6 +1,7 @@
 """Everything that a survey derives from a night's pages."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from webmcp_crawl.config.model import Config
@@ -9,11 +10,12 @@ from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.writer import replace_findings
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
-from webmcp_crawl.survey.diff.change import Change
-from webmcp_crawl.survey.diff.ledger import Ledger
-from webmcp_crawl.survey.diff.pages import Comparison, not_inspected, unknown
+from webmcp_crawl.survey.diff.change import PageChange
+from webmcp_crawl.survey.diff.log import ChangeLog
+from webmcp_crawl.survey.diff.pages import OPENED, Comparison, not_inspected, unknown
+from webmcp_crawl.survey.diff.sightings import Sighting
 from webmcp_crawl.survey.history import History
-from webmcp_crawl.survey.store import Night
+from webmcp_crawl.survey.store import Night, Store
 
 
 def judge_again(night: Night, history: History, config: Config) -> None:
@@ -25,27 +27,39 @@ def judge_again(night: Night, history: History, config: Config) -> None:
     write_reports(folder, config)
 
 
-def record_changes(night: Night, history: History, config: Config) -> Ledger:
-    """Compare each page with its last good inspection, and keep the result in `changes.jsonl`."""
+def record_changes(night: Night, history: History, config: Config) -> None:
+    """Compare each page with what earlier nights saw of it, and keep the result in `changes.jsonl`."""
     history.move_to(night.date)
-    changes = Ledger(_changes(night, history, Comparison(config)) if history.has_nights() else ())
-    changes.save(night.changes_file)
-    return changes
+    found = _changes(night, history, Comparison(config)) if history.has_nights() else ()
+    night.pending_file.touch()
+    with closing(ChangeLog(found)) as changes:
+        changes.save(night.changes_file)
+
+
+def catch_up(store: Store, history: History, config: Config) -> list[Night]:
+    """Record the changes of every pending night, and return those nights."""
+    nights = store.pending()
+    for night in nights:
+        # A kill leaves a night without reports, and can fall between a page and its findings.
+        if (run := night.folder.run()) and run.state == "running":
+            judge_again(night, history, config)
+        record_changes(night, history, config)
+    return nights
 
 
 def _previous(page: Page, history: History) -> Page | None:
     return history.previous(page.url) if page.tools else None
 
 
-def _changes(night: Night, history: History, comparison: Comparison) -> Iterator[Change]:
-    when = f"on {night.date}"
-    for page in night.folder.pages():
-        if earlier := history.last_good(page.url):
-            for change in comparison.changes(earlier.page, page, when):
-                yield replace(change, since=earlier.night.isoformat())
-        elif not page.inspected:
-            yield not_inspected(page, when)
-        elif page.tools:
-            yield unknown(page.url, "first-seen-with-tools", "It has tools, and no earlier good inspection.")
-        else:
-            yield unknown(page.url, "first-seen", "It has no tools, and no earlier good inspection.")
+def _changes(night: Night, history: History, comparison: Comparison) -> Iterator[PageChange]:
+    for head in night.folder.page_heads():
+        latest, earlier = Sighting.read(night.folder, head.offset), history.sightings(head.url)
+        page = latest.page
+        if not page.inspected:
+            since = earlier[-1].night if earlier else None
+            yield replace(not_inspected(page, f"on {night.date}"), since=since)
+        elif not (earlier and earlier[0].page.inspected):
+            cause, tools = ("first-seen-with-tools", "tools") if page.tools else ("first-seen", "no tools")
+            yield unknown(page.url, cause, f"It has {tools}, and no earlier good inspection.")
+        if page.status in OPENED:
+            yield from comparison.changes(earlier, latest)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -33,6 +34,20 @@ def stamp(*files: Path) -> str:
     return " ".join(f"{state.st_size}@{state.st_mtime_ns}" for state in states)
 
 
+def open_index(file: Path, schema: str) -> sqlite3.Connection:
+    """An index in the cache; a damaged one starts again empty. Give `file` a new name with a new schema."""
+    try:
+        with contextlib.closing(sqlite3.connect(file)) as index:
+            sound = index.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+    except sqlite3.DatabaseError:
+        sound = False
+    if not sound:
+        file.unlink()
+    index = sqlite3.connect(file, check_same_thread=False)
+    index.executescript(f"PRAGMA cache_size = -65536; {schema}")
+    return index
+
+
 @dataclass(frozen=True, slots=True)
 class Night:
     date: date
@@ -41,6 +56,15 @@ class Night:
     @property
     def changes_file(self) -> Path:
         return self.folder.path / "changes.jsonl"
+
+    @property
+    def pending_file(self) -> Path:
+        """Exists from the moment that the night's changes may be out of date until they are reported."""
+        return self.folder.path / "changes.pending"
+
+    @property
+    def finished(self) -> bool:
+        return (run := self.folder.run()) is None or run.state == "finished"
 
 
 def select_nights(nights: list[Night], day: date | None) -> list[Night]:
@@ -113,6 +137,16 @@ class Store:
             with contextlib.suppress(UsageError):
                 found.append(self.night(parse_date(pages.parent.name)))
         return found
+
+    def mark_pending(self, day: date) -> None:
+        """Call this before a night's records change. Later nights were compared with them."""
+        for night in self.nights():
+            if night.date >= day and night.changes_file.exists():
+                night.pending_file.touch()
+
+    def pending(self) -> list[Night]:
+        """The nights with changes that were never reported, oldest first."""
+        return [n for n in self.nights() if n.pending_file.exists() or not n.changes_file.exists()]
 
     def _check_format(self) -> None:
         marker = self.path / _MARKER

@@ -39,6 +39,7 @@ def write_html(
         _PACKAGE,
         "report.html",
         run=run,
+        in_survey=(folder.path.resolve().parent / "store.json").is_file(),
         verdict=conclusion,
         notices=verdict.notices(run, findings, pages),
         findings=findings,

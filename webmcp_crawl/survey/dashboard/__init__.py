@@ -1,1 +1,1 @@
-"""`STORE/index.html`: the survey at a glance, with no script."""
+"""The survey as static pages: `STORE/index.html`, and the pages that it leads to."""

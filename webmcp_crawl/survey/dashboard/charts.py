@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 
 from webmcp_crawl.survey.dashboard.figures import OUTCOMES, NightFigures, percent, share, short_date
@@ -34,9 +35,11 @@ class Dot:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Curve:
     tone: str
+    # `path` joins nights that follow each other, and `gaps` bridges the nights that have no figure.
     path: str
+    gaps: str
     area: str
     dots: list[Dot]
 
@@ -45,6 +48,7 @@ class Line:
 class Column:
     """One night's strip of a chart: what a pointer rests on, and any bar in it."""
 
+    night: date
     x: float
     width: float
     caption: str
@@ -55,7 +59,7 @@ class Column:
 class Chart:
     ticks: list[Label]
     dates: list[Label]
-    lines: list[Line]
+    lines: list[Curve]
     columns: list[Column]
 
 
@@ -77,7 +81,7 @@ def stacked(parts: Mapping[str, int], whole: int) -> list[Segment]:
     return segments
 
 
-class Timeline:
+class DateAxis:
     """Charts that share one axis of dates. A night that was not run leaves a gap."""
 
     def __init__(self, nights: Sequence[NightFigures]) -> None:
@@ -86,6 +90,7 @@ class Timeline:
         spacing = min((later - earlier for earlier, later in pairwise(days)), default=1)
         span = days[-1] + spacing
         self._xs = [round(100 * (day + spacing / 2) / span, 2) for day in days]
+        self._step = 100 * spacing / span
         self._width = round(min(_WIDEST_NIGHT, 100 * spacing / span), 2)
 
     def rates(self, series: Sequence[Series]) -> Chart:
@@ -110,26 +115,35 @@ class Timeline:
             columns.append(self._column(n, ", ".join(shares), stacked(outcomes, night.listed)))
         return Chart([Label(0, "100%"), Label(50, "50%"), Label(100, "0%")], self._dates(), [], columns)
 
-    def spark(self, values: Sequence[float | None]) -> Line:
+    def spark(self, values: Sequence[float | None]) -> Curve:
         return self._line(Series("", "series-1", values), max(value or 0 for value in values) or 1)
 
-    def _line(self, series: Series, top: float) -> Line:
+    def _line(self, series: Series, top: float) -> Curve:
         points = [
             Dot(x, round(100 - 100 * value / top, 2), not night.whole)
             for x, value, night in zip(self._xs, series.values, self._nights, strict=True)
             if value is not None
         ]
         joined = [point for point in points if not point.hollow]
-        dots = [point for point in points if point.hollow] + (joined[-1:] if joined[12:] else joined)
-        if len(joined) < 2:
-            return Line(series.tone, "", "", dots)
-        path = "M" + "L".join(f"{point.x} {point.y}" for point in joined)
-        return Line(series.tone, path, f"{path}V100H{joined[0].x}Z", dots)
+        runs: list[list[Dot]] = []
+        for point in joined:
+            if not runs or point.x - runs[-1][-1].x > 1.5 * self._step:
+                runs.append([])
+            runs[-1].append(point)
+        marked = [point for point in points if point.hollow or not joined[12:] or point == joined[-1]]
+        alone = [run[0] for run in runs if len(run) == 1 and run[0] not in marked]
+        return Curve(
+            series.tone,
+            "".join(_path(run) for run in runs if run[1:]),
+            "".join(_path([before[-1], after[0]]) for before, after in pairwise(runs)),
+            "".join(f"{_path(run)}V100H{run[0].x}Z" for run in runs if run[1:]),
+            marked + alone,
+        )
 
     def _column(self, n: int, caption: str, segments: list[Segment]) -> Column:
         night = self._nights[n]
         title = f"{night.date}{'' if night.whole else ' (unfinished)'}: {caption}"
-        return Column(round(self._xs[n] - self._width / 2, 2), self._width, title, segments)
+        return Column(night.date, round(self._xs[n] - self._width / 2, 2), self._width, title, segments)
 
     def _dates(self) -> list[Label]:
         return list(self._spaced_dates())[::-1]
@@ -141,6 +155,10 @@ class Timeline:
             if last - x > 100 / _DATE_LABELS + 1:
                 last = x
                 yield Label(x, short_date(night.date))
+
+
+def _path(points: Sequence[Dot]) -> str:
+    return "M" + "L".join(f"{point.x} {point.y}" for point in points)
 
 
 def _round_steps(highest: float) -> list[float]:

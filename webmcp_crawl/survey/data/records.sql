@@ -14,7 +14,7 @@ CREATE VIEW stored.pages AS
 FROM stored.lines('pages', {
     url: 'VARCHAR', final_url: 'VARCHAR', http_status: 'INTEGER', status: 'VARCHAR', reason: 'VARCHAR',
     cause: 'VARCHAR', visited_at: 'TIMESTAMP', duration_ms: 'BIGINT', seed: 'VARCHAR', depth: 'INTEGER',
-    origin_trial: 'VARCHAR',
+    origin_trial: 'VARCHAR', failed_scripts: 'JSON',
     frames: 'STRUCT(
         id VARCHAR, parent VARCHAR, url VARCHAR, origin VARCHAR, inspected BOOLEAN, allow VARCHAR,
         sandbox VARCHAR, permissions_policy VARCHAR, tools_allowed BOOLEAN
@@ -22,7 +22,7 @@ FROM stored.lines('pages', {
     tools: 'STRUCT(
         name VARCHAR, title VARCHAR, description VARCHAR, input_schema JSON, output_schema JSON,
         annotations JSON, frame VARCHAR, origin VARCHAR, api VARCHAR, provider VARCHAR, exposed_to VARCHAR[],
-        active BOOLEAN, source STRUCT(url VARCHAR, line BIGINT)
+        annotation_texts JSON, active BOOLEAN, source STRUCT(url VARCHAR, line BIGINT)
     )[]',
     reach: 'STRUCT(tool VARCHAR, from_origin VARCHAR, to_origin VARCHAR, delivered BOOLEAN, requested BOOLEAN)[]'
 })
@@ -39,7 +39,8 @@ WHERE rule IS NOT NULL;
 CREATE VIEW stored.changes AS
 FROM stored.lines('changes', {
     page: 'VARCHAR', type: 'VARCHAR', since: 'DATE', tool: 'VARCHAR', origin: 'VARCHAR', rule: 'VARCHAR',
-    severity: 'VARCHAR', to_origin: 'VARCHAR', reason: 'VARCHAR', fields: 'JSON'
+    severity: 'VARCHAR', to_origin: 'VARCHAR', reason: 'VARCHAR', fields: 'JSON', cause: 'VARCHAR',
+    first_seen: 'BOOLEAN', path: 'VARCHAR', evidence: 'VARCHAR'
 })
 WHERE type IS NOT NULL;
 

@@ -2,15 +2,16 @@
 
 import contextlib
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.disk import replace_file
-from webmcp_crawl.survey.data.database import open_database, script
+from webmcp_crawl.survey.data.database import Database, open_database, script
 from webmcp_crawl.survey.store import Night, Store, stamp
 
 
@@ -34,7 +35,7 @@ class Platform:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Provider:
+class ProviderSite:
     """A site, named by `id`, whose frames offer tools to the pages of other sites."""
 
     id: str
@@ -62,11 +63,22 @@ class Statistics:
     rules: tuple[RuleCount, ...]
     platform_sites: int
     platforms: tuple[Platform, ...]
-    providers: tuple[Provider, ...]
+    providers: tuple[ProviderSite, ...]
 
     @property
     def inspected(self) -> int:
         return self.statuses.get("ok", 0)
+
+
+class SiteRow(NamedTuple):
+    """One site on one night."""
+
+    site: str
+    status: str | None
+    tools: int
+    worst: str | None
+    # The figures that count it, such as `serious`, `kind:polyfill` or `rule:prompt-injection`.
+    lists: list[str]
 
 
 def statistics_of(store: Store, nights: Sequence[Night]) -> list[Statistics]:
@@ -77,11 +89,25 @@ def statistics_of(store: Store, nights: Sequence[Night]) -> list[Statistics]:
             database.execute(script("statistics_setup.sql"))
             for night in stale:
                 basis = _basis(night)
-                database.execute("SET VARIABLE night = ?", [night.date])
+                _read_sites(database, night)
                 [(figures,)] = database.execute(script("statistics.sql")).fetchall()
                 known[night] = codec.loads(Statistics, figures)
                 replace_file(_file(store, night), orjson.dumps({"basis": basis, "statistics": known[night]}))
     return [known[night] for night in nights]
+
+
+def site_rows(night: Night) -> Iterator[SiteRow]:
+    with open_database([night]) as database:
+        database.execute(script("statistics_setup.sql"))
+        _read_sites(database, night)
+        database.execute(script("site_lists.sql"))
+        while batch := database.fetchmany(2000):
+            yield from map(SiteRow._make, batch)
+
+
+def _read_sites(database: Database, night: Night) -> None:
+    database.execute("SET VARIABLE night = ?", [night.date])
+    database.execute(script("sites.sql"))
 
 
 def _load(store: Store, night: Night) -> Statistics | None:
@@ -97,5 +123,6 @@ def _file(store: Store, night: Night) -> Path:
 
 
 def _basis(night: Night) -> str:
-    method = hashlib.sha256((script("statistics_setup.sql") + script("statistics.sql")).encode()).hexdigest()
+    queries = "".join(map(script, ("statistics_setup.sql", "sites.sql", "statistics.sql")))
+    method = hashlib.sha256(queries.encode()).hexdigest()
     return f"{method} {stamp(night.folder.pages_file, night.folder.findings_file, night.folder.run_file)}"

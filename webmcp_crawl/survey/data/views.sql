@@ -7,7 +7,8 @@ CREATE VIEW pages AS
 SELECT
     night, url, site_of(url) AS site, final_url, http_status, status, reason, cause, visited_at, duration_ms,
     seed, depth, origin_trial,
-    coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN tools])), 0) AS tool_count
+    coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN tools])), 0) AS tool_count,
+    failed_scripts
 FROM stored.pages;
 
 CREATE VIEW tools AS
@@ -18,7 +19,8 @@ SELECT
     coalesce((tool.annotations ->> 'consequentialHint') = 'true', false) AS consequential,
     coalesce((tool.annotations ->> 'autosubmit') = 'true', false) AS autosubmit,
     tool.annotations, tool.frame, tool.origin, tool.api, tool.provider, tool.exposed_to,
-    tool.source.url AS source_url, tool.source.line AS source_line, tool.active, tool.output_schema
+    tool.source.url AS source_url, tool.source.line AS source_line, tool.active, tool.output_schema,
+    tool.annotation_texts
 FROM (SELECT night, url AS page, unnest(tools) AS tool, unnest(range(len(tools))) AS version FROM stored.pages);
 
 CREATE VIEW frames AS
@@ -33,4 +35,5 @@ CREATE VIEW findings AS
 SELECT night, page, site_of(page) AS site, * EXCLUDE (night, page) FROM stored.findings;
 
 CREATE VIEW changes AS
-SELECT night, page, site_of(page) AS site, * EXCLUDE (night, page) FROM stored.changes;
+SELECT night, page, site_of(page) AS site, * EXCLUDE (night, page) REPLACE (coalesce(first_seen, false) AS first_seen)
+FROM stored.changes;

@@ -9,7 +9,7 @@ from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.survey.diff.words import Span
 
 
-class Kind(StrEnum):
+class ChangeType(StrEnum):
     """The keys of `diff --json`, in the order in which people read them."""
 
     NEW_FINDINGS = "new_findings"
@@ -28,15 +28,15 @@ class Kind(StrEnum):
 
 
 _HEADINGS = {
-    Kind.NEW_FINDINGS: "New findings",
-    Kind.CHANGED: "Tools changed",
-    Kind.EXPOSED: "New exposure",
-    Kind.GAINED: "Gained WebMCP",
-    Kind.LOST: "Lost WebMCP",
-    Kind.ADDED: "Tools added",
-    Kind.REMOVED: "Tools removed",
-    Kind.FIXED_FINDINGS: "Fixed findings",
-    Kind.UNKNOWN: "Unknown",
+    ChangeType.NEW_FINDINGS: "New findings",
+    ChangeType.CHANGED: "Tools changed",
+    ChangeType.EXPOSED: "New exposure",
+    ChangeType.GAINED: "Gained WebMCP",
+    ChangeType.LOST: "Lost WebMCP",
+    ChangeType.ADDED: "Tools added",
+    ChangeType.REMOVED: "Tools removed",
+    ChangeType.FIXED_FINDINGS: "Fixed findings",
+    ChangeType.UNKNOWN: "Unknown",
 }
 
 
@@ -51,11 +51,11 @@ class FieldChange:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Change:
+class PageChange:
     format: int = FORMAT
-    type: Kind
+    type: ChangeType
     page: str
-    # In a survey: the night that the page was compared with.
+    # In a survey: the night on which the tool, or else the page, was last seen.
     since: str | None = None
     tool: str | None = None
     origin: str | None = None
@@ -70,12 +70,14 @@ class Change:
     delivered: bool | None = None
     # `new_findings`, `fixed_findings`
     rule: str | None = None
-    # For `changed` too: that of the tool's `tool-drift` finding.
+    message: str | None = None
+    fingerprint: str | None = None
+    # Nothing says whether the finding was there before, because no earlier night saw its page or its tool.
+    first_seen: bool | None = None
+    # `changed` has these three of the finding about the change, and `added` of its worst, from medium up.
     severity: Severity | None = None
     path: str | None = None
-    message: str | None = None
     evidence: str | None = None
-    fingerprint: str | None = None
     # `unknown`
     reason: str | None = None
     cause: str | None = None
@@ -85,4 +87,4 @@ class Change:
         return {name: value for name in _KEYS if (value := getattr(self, name)) is not None}
 
 
-_KEYS = [field.name for field in fields(Change)]
+_KEYS = [field.name for field in fields(PageChange)]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from webmcp_crawl.records.tool import Tool
-from webmcp_crawl.rules.changes import Difference, comparable_with, differences
+from webmcp_crawl.rules.changes import Difference, differences
 from webmcp_crawl.survey.diff.change import FieldChange
 from webmcp_crawl.survey.diff.words import word_diff
 
@@ -15,7 +15,7 @@ _MOST_WORD_DIFFS = 50
 def field_changes(old: Tool, new: Tool, stable: Callable[[str], str]) -> tuple[FieldChange, ...]:
     """`stable` respells what may differ between runs without being a change, such as a loopback port."""
     changes: list[FieldChange] = []
-    for difference in differences(old, comparable_with(old, new)) + _differences_in_delivery(old, new):
+    for difference in differences(old, new) + _differences_in_delivery(old, new):
         before, after = _text(difference.before), _text(difference.after)
         if before and after and before != after and stable(before) == stable(after):
             continue

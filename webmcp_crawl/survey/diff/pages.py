@@ -1,32 +1,51 @@
 """What changed on one page. Only a full inspection can show that something is absent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.normalize import normalize_page
-from webmcp_crawl.records.finding import Finding
+from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.changes import definition
 from webmcp_crawl.rules.fingerprint import stable
-from webmcp_crawl.survey.diff.change import Change, Kind
+from webmcp_crawl.survey.diff.change import ChangeType, PageChange
 from webmcp_crawl.survey.diff.fields import field_changes
-from webmcp_crawl.survey.diff.view import View
+from webmcp_crawl.survey.diff.sightings import PageState, Sighting, ToolKey
+
+# The statuses of a visit that can have seen tools.
+OPENED = ("ok", "partial")
 
 
-def unknown(url: str, cause: str, reason: str) -> Change:
-    return Change(type=Kind.UNKNOWN, page=url, cause=cause, reason=reason)
+class _ToolFinding(NamedTuple):
+    """A finding, with the key of its tool."""
+
+    key: ToolKey
+    finding: Finding
+
+    @property
+    def place(self) -> tuple[str, ToolKey, str | None]:
+        return self.finding.rule, self.key, self.finding.path
+
+    @property
+    def statement(self) -> tuple[object, ...]:
+        return self.place, self.finding.severity, self.finding.evidence, self.finding.message
 
 
-def not_inspected(page: Page, when: str) -> Change:
+def unknown(url: str, cause: str, reason: str) -> PageChange:
+    return PageChange(type=ChangeType.UNKNOWN, page=url, cause=cause, reason=reason)
+
+
+def not_inspected(page: Page, when: str) -> PageChange:
     reason = f"{page.status.capitalize()} {when}" + (f": {page.reason}" if page.reason else ".")
     return unknown(page.url, page.cause or page.status, reason)
 
 
 class Comparison:
-    """Judges both pages itself, by today's rules, so that a new rule does not look like a new attack."""
+    """Judges both sides itself, by today's rules, so that a new rule does not look like a new attack."""
 
     def __init__(self, config: Config) -> None:
         self._config = replace(config, baseline=None)
@@ -35,74 +54,124 @@ class Comparison:
     def stable(self, text: str) -> str:
         return stable(text, self._config.origin_alias)
 
-    def changes(self, old: Page, new: Page, when: str = "in the new run") -> Iterator[Change]:
-        if not new.inspected:
-            yield not_inspected(new, when)
-        elif not old.inspected:
-            yield replace(not_inspected(old, "in the old run"), page=new.url)
-        if not {old.status, new.status} <= {"ok", "partial"}:
-            return
-        if _offers(old) != _offers(new):
-            # Today's masks too: a secret of a kind that is masked only now is neither a change nor shown.
-            old, new = normalize_page(old), normalize_page(new)
-        before, after = View(old, self.stable), View(new, self.stable)
-        findings = self._judge.findings(new, old)
-        drift = {after.key(f.origin, f.tool): f.severity for f in findings[::-1] if f.rule == "tool-drift"}
-        for change in _tools(before, after):
-            # So that a tool that turned poisoned is read before a thousand that were reworded.
-            yield replace(change, severity=drift.get(after.key(change.origin, change.tool)))
-        yield from _exposure(before, after)
-        yield from self._findings(before, after, findings)
+    def changes(self, earlier: Sequence[Sighting], latest: Sighting) -> Iterator[PageChange]:
+        """What `latest` adds to the earlier visits, oldest first. All must have opened the page."""
+        sightings = [*earlier, latest]
+        if len({tuple(sorted(map(definition, one.page.tools))) for one in sightings}) > 1:
+            # A kind of secret that only today's release masks must be neither a change nor shown.
+            sightings = [replace(one, page=normalize_page(one.page)) for one in sightings]
+        old, new = PageState(sightings[:-1], self.stable), PageState(sightings[-1:], self.stable)
+        page, findings = sightings[-1].page, self._new_findings(old, new)
+        tools = _tool_changes(old, new, findings, self.stable)
+        for change in (*tools, *_new_exposure(old, new), *self._finding_changes(old, new, findings)):
+            seen = old.last_seen.get(new.key(page, change.origin, change.tool))
+            since = seen or (earlier[-1] if earlier and not change.first_seen else None)
+            yield replace(change, since=since.night if since else None)
 
-    def _findings(self, old: View, new: View, after: list[Finding]) -> Iterator[Change]:
-        before = self._judge.findings(old.page)
-        fresh, seen_before = _without(after, new, before, old), old.tools()
-        for finding in filter(self._is_shown, fresh):
-            if old.page.inspected or new.key(finding.origin, finding.tool) in seen_before:
-                yield _of_finding(Kind.NEW_FINDINGS, new.page, finding)
-        if old.page.inspected and new.page.inspected:
+    def _new_findings(self, old: PageState, new: PageState) -> list[_ToolFinding]:
+        """The new page's findings, with its drift from the last sighting of each tool."""
+        page, earlier = new.sightings[0].page, [sighting.page for sighting in old.sightings]
+        if len(earlier) == 1 and old.complete and new.complete:
+            findings = self._judge.findings(page, earlier[0])
+        else:
+            findings = self._judge.findings(page)
+            if shared := [tool for key in old.tools if key in new.tools for tool in old.tools[key]]:
+                # The rule asks for two full inspections, but a tool that both sides saw needs neither.
+                before = replace(earlier[-1], status="ok", tools=tuple(shared), events=())
+                drift = self._judge.findings(replace(page, status="ok"), before)
+                findings += [finding for finding in drift if finding.rule == "tool-drift"]
+        return [_ToolFinding(new.tool_of(page, finding), finding) for finding in findings]
+
+    def _finding_changes(
+        self, old: PageState, new: PageState, after: list[_ToolFinding]
+    ) -> Iterator[PageChange]:
+        url, before, standing = new.sightings[0].page.url, [], []
+        for sighting in old.sightings:
+            for finding in self._judge.findings(sighting.page):
+                before.append(one := _ToolFinding(old.tool_of(sighting.page, finding), finding))
+                if old.last_seen.get(one.key, sighting) is sighting:
+                    standing.append(one)
+        fresh = _without(after, standing)
+        for key, finding in filter(self._is_shown, fresh):
+            first_seen = not old.complete and key not in old.tools
+            yield replace(of_finding(ChangeType.NEW_FINDINGS, url, finding), first_seen=first_seen or None)
+        if old.complete and new.complete:
             # An attack that was reworded is a new finding, but nobody fixed the old one.
-            successors = {new.place(f): f.severity.rank for f in sorted(fresh, key=lambda f: f.severity.rank)}
-            for finding in filter(self._is_shown, _without(before, old, after, new)):
-                if successors.get(old.place(finding), -1) < finding.severity.rank:
-                    yield _of_finding(Kind.FIXED_FINDINGS, new.page, finding)
+            successors = {one.place: one.finding.severity.rank for one in _mildest_first(fresh)}
+            gone = {one.finding.fingerprint: one for one in filter(self._is_shown, _without(before, after))}
+            for one in gone.values():
+                if successors.get(one.place, -1) < one.finding.severity.rank:
+                    yield of_finding(ChangeType.FIXED_FINDINGS, url, one.finding)
 
-    def _is_shown(self, finding: Finding) -> bool:
+    def _is_shown(self, one: _ToolFinding) -> bool:
+        finding = one.finding
         return finding.rule != "not-inspected" and not finding.suppression and self._config.shows(finding)
 
 
-def _tools(old: View, new: View) -> Iterator[Change]:
-    page, before, after = new.page, old.tools(), new.tools()
-    if old.page.inspected:
+def _tool_changes(
+    old: PageState, new: PageState, findings: list[_ToolFinding], stable: Callable[[str], str]
+) -> Iterator[PageChange]:
+    [latest] = new.sightings
+    url, before, after = latest.page.url, old.tools, new.tools
+    drift = {key: finding for key, finding in _mildest_first(findings) if finding.rule == "tool-drift"}
+    worst = {
+        key: finding
+        for key, finding in _mildest_first(findings)
+        if finding.severity.rank >= Severity.MEDIUM.rank and not finding.suppression
+    }
+    if old.complete:
         if after and not before:
-            yield Change(type=Kind.GAINED, page=page.url, tools=_names(page))
-        yield from (_of_tool(Kind.ADDED, page, after[key][-1]) for key in after.keys() - before.keys())
-    if old.page.inspected and page.inspected:
+            yield PageChange(type=ChangeType.GAINED, page=url, tools=_names(after))
+        for key in after.keys() - before.keys():
+            yield with_finding(_of_tool(ChangeType.ADDED, url, after[key][-1]), worst.get(key))
+    if old.complete and new.complete:
         if before and not after:
-            yield Change(type=Kind.LOST, page=page.url, tools=_names(old.page))
-        yield from (_of_tool(Kind.REMOVED, page, before[key][-1]) for key in before.keys() - after.keys())
+            yield PageChange(type=ChangeType.LOST, page=url, tools=_names(before))
+        yield from (
+            _of_tool(ChangeType.REMOVED, url, before[key][-1]) for key in before.keys() - after.keys()
+        )
     for key in before.keys() & after.keys():
-        # Frames of one origin can each hold a tool of one name. Each is set against the old one most like it.
-        edits = {
-            min((field_changes(earlier, tool, new.stable) for earlier in before[key]), key=len): tool
-            for tool in after[key]
-        }
-        for fields, tool in edits.items():
-            if fields:
-                yield Change(
-                    type=Kind.CHANGED, page=page.url, tool=tool.name, origin=tool.origin, fields=fields
-                )
+        for change in edits(old, key, after[key], latest, stable):
+            # `tool-drift` passes over a field that was empty before, but another rule may not.
+            other, paths = worst.get(key), tuple(field.path for field in change.fields or ())
+            in_change = other if other and (other.path or "").startswith(paths) else None
+            yield with_finding(change, drift.get(key, in_change))
 
 
-def _exposure(old: View, new: View) -> Iterator[Change]:
-    if not old.page.inspected:
-        return
-    before = old.exposure()
-    for key, path in new.exposure().items():
-        if key not in before or (path.delivered and not before[key].delivered):
-            yield Change(
-                type=Kind.EXPOSED,
-                page=new.page.url,
+def edits(
+    old: PageState, key: ToolKey, tools: list[Tool], latest: Sighting, stable: Callable[[str], str]
+) -> Iterator[PageChange]:
+    """Frames of one origin can each hold a tool of one name. Each is set against the old one most like it."""
+    found = {
+        min(
+            (field_changes(one, tool, stable) for one in old.like(key, tool, latest.unrecorded)), key=len
+        ): tool
+        for tool in tools
+    }
+    for fields, tool in found.items():
+        if fields:
+            yield PageChange(
+                type=ChangeType.CHANGED,
+                page=latest.page.url,
+                tool=tool.name,
+                origin=tool.origin,
+                fields=fields,
+            )
+
+
+def with_finding(change: PageChange, finding: Finding | None) -> PageChange:
+    """The severity puts a poisoned tool before a thousand reworded ones; the rest says what part to show."""
+    if finding is None:
+        return change
+    return replace(change, severity=finding.severity, path=finding.path, evidence=finding.evidence or None)
+
+
+def _new_exposure(old: PageState, new: PageState) -> Iterator[PageChange]:
+    for key, path in new.exposure.items() if old.complete else ():
+        if key not in old.exposure or (path.delivered and not old.exposure[key].delivered):
+            yield PageChange(
+                type=ChangeType.EXPOSED,
+                page=new.sightings[0].page.url,
                 tool=path.tool,
                 origin=path.from_origin,
                 to_origin=path.to_origin,
@@ -110,34 +179,31 @@ def _exposure(old: View, new: View) -> Iterator[Change]:
             )
 
 
-def _without(findings: list[Finding], view: View, others: list[Finding], other_view: View) -> list[Finding]:
+def _without(findings: list[_ToolFinding], others: list[_ToolFinding]) -> list[_ToolFinding]:
     """A fingerprint changes when a tool moves to another script or host name, so equal words match too."""
-    fingerprints = {other.fingerprint for other in others}
-    said = {(other_view.place(other), other.severity, other.evidence, other.message) for other in others}
+    fingerprints = {other.finding.fingerprint for other in others}
+    said = {other.statement for other in others}
     return [
-        finding
-        for finding in findings
-        if finding.fingerprint not in fingerprints
-        and (view.place(finding), finding.severity, finding.evidence, finding.message) not in said
+        one for one in findings if one.finding.fingerprint not in fingerprints and one.statement not in said
     ]
 
 
-def _offers(page: Page) -> list[bytes]:
-    return sorted(map(definition, page.tools))
+def _mildest_first(findings: Iterable[_ToolFinding]) -> list[_ToolFinding]:
+    return sorted(findings, key=lambda one: one.finding.severity.rank)
 
 
-def _names(page: Page) -> tuple[str, ...]:
-    return tuple(sorted({tool.name for tool in page.tools}))
+def _names(tools: Iterable[ToolKey]) -> tuple[str, ...]:
+    return tuple(sorted({name for _, name in tools}))
 
 
-def _of_tool(kind: Kind, page: Page, tool: Tool) -> Change:
-    return Change(type=kind, page=page.url, tool=tool.name, origin=tool.origin, description=tool.description)
+def _of_tool(kind: ChangeType, url: str, tool: Tool) -> PageChange:
+    return PageChange(type=kind, page=url, tool=tool.name, origin=tool.origin, description=tool.description)
 
 
-def _of_finding(kind: Kind, page: Page, finding: Finding) -> Change:
-    return Change(
+def of_finding(kind: ChangeType, url: str, finding: Finding) -> PageChange:
+    return PageChange(
         type=kind,
-        page=page.url,
+        page=url,
         tool=finding.tool,
         origin=finding.origin,
         rule=finding.rule,

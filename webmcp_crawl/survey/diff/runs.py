@@ -3,18 +3,20 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 
 from webmcp_crawl.records.disk import scratch_database
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.survey.diff.change import Change
-from webmcp_crawl.survey.diff.pages import Comparison, unknown
+from webmcp_crawl.survey.diff.change import PageChange
+from webmcp_crawl.survey.diff.pages import OPENED, Comparison, not_inspected, unknown
+from webmcp_crawl.survey.diff.sightings import Sighting
 
 _SCHEMA = (
     "CREATE TABLE old (url TEXT PRIMARY KEY, address TEXT, offset INT); CREATE INDEX at ON old (address)"
 )
 
 
-def diff_runs(old: RunFolder, new: RunFolder, comparison: Comparison) -> Iterator[Change]:
+def diff_runs(old: RunFolder, new: RunFolder, comparison: Comparison) -> Iterator[PageChange]:
     """Pages pair by URL. Those left over pair across origin aliases and loopback ports."""
     with closing(scratch_database(f"{_SCHEMA}; CREATE TABLE unpaired (offset INT)")) as index:
         index.executemany(
@@ -25,15 +27,25 @@ def diff_runs(old: RunFolder, new: RunFolder, comparison: Comparison) -> Iterato
             if (earlier := _take(index, "url", head.url)) is None:
                 index.execute("INSERT INTO unpaired VALUES (?)", [head.offset])
             else:
-                yield from comparison.changes(old.page_at(earlier), new.page_at(head.offset))
+                yield from _compare(Sighting.read(old, earlier), Sighting.read(new, head.offset), comparison)
         for (offset,) in index.execute("SELECT offset FROM unpaired"):
-            page = new.page_at(offset)
-            if (earlier := _take(index, "address", comparison.stable(page.url))) is None:
-                yield unknown(page.url, "not-in-old", "The old run has no record of it.")
+            url = new.page_at(offset).url
+            if (earlier := _take(index, "address", comparison.stable(url))) is None:
+                yield unknown(url, "not-in-old", "The old run has no record of it.")
             else:
-                yield from comparison.changes(old.page_at(earlier), page)
+                yield from _compare(Sighting.read(old, earlier), Sighting.read(new, offset), comparison)
         for (url,) in index.execute("SELECT url FROM old"):
             yield unknown(url, "not-in-new", "The new run has no record of it.")
+
+
+def _compare(old: Sighting, new: Sighting, comparison: Comparison) -> Iterator[PageChange]:
+    if not new.page.inspected:
+        yield not_inspected(new.page, "in the new run")
+    elif not old.page.inspected:
+        yield replace(not_inspected(old.page, "in the old run"), page=new.page.url)
+    if old.page.status in OPENED and new.page.status in OPENED:
+        # The old run did not look where a first sighting is, so between two runs that is no difference.
+        yield from (change for change in comparison.changes([old], new) if not change.first_seen)
 
 
 def _take(index: sqlite3.Connection, column: str, value: str) -> int | None:

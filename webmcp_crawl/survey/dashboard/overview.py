@@ -1,20 +1,18 @@
-"""Putting the dashboard together."""
+"""`STORE/index.html`: the survey at a glance, in one file with no script."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.records.finding import Severity
-from webmcp_crawl.reports.html.document import asset, render_document, render_template
-from webmcp_crawl.survey.dashboard.charts import Chart, Line, Segment, Series, Timeline, stacked
-from webmcp_crawl.survey.dashboard.figures import OUTCOMES, NightFigures, percent, share, short_date
-from webmcp_crawl.survey.data.statistics import RuleCount, Statistics, statistics_of
-from webmcp_crawl.survey.diff.change import Kind
-from webmcp_crawl.survey.diff.ledger import Ledger
-from webmcp_crawl.survey.diff.wording import headline, other_pages
-from webmcp_crawl.survey.store import Store
+from webmcp_crawl.reports.html.document import asset, render_document
+from webmcp_crawl.survey.dashboard.charts import Chart, Curve, DateAxis, Segment, Series, stacked
+from webmcp_crawl.survey.dashboard.figures import OUTCOMES, NightFigures, share
+from webmcp_crawl.survey.dashboard.night_pages import in_brief
+from webmcp_crawl.survey.dashboard.pages import PACKAGE, Links, render
+from webmcp_crawl.survey.data.statistics import RuleCount, Statistics
+from webmcp_crawl.survey.diff.display import shown
+from webmcp_crawl.survey.diff.log import ChangeLog
 
-_PACKAGE = "webmcp_crawl.survey.dashboard"
 _KINDS = {
     "imperative": "Imperative",
     "declarative": "Declarative",
@@ -35,23 +33,23 @@ _TRIALS = {
     "missing": "No token",
 }
 _WORST_FIRST = list(reversed(Severity))
-_GROUPS_OF_A_KIND = 25
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
-    """A row of a chart's legend: last night's figure."""
-
+class LegendRow:
+    key: str
     label: str
     tone: str
+    # Of the last night.
     count: int
-    rate: float | None
+    # One for each night.
+    rates: list[float | None]
 
 
 @dataclass(frozen=True, slots=True)
 class Breakdown:
     chart: Chart
-    parts: list[Part]
+    parts: list[LegendRow]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,38 +60,56 @@ class RuleRow:
     sites: int
     bar: list[Segment]
     caption: str
-    trend: Line
+    trend: Curve
 
 
-def write_dashboard(store: Store, changes: Ledger) -> None:
-    """`changes` are those of the store's last night."""
-    stored = store.nights()
-    nights = [
-        NightFigures(night.date, counts, night.folder.run(), (night.folder.path / "report.html").is_file())
-        for night, counts in zip(stored, statistics_of(store, stored), strict=True)
-    ]
-    timeline, last = Timeline(nights), nights[-1]
+def render_overview(nights: Sequence[NightFigures], changes: ChangeLog, sites: Set[str]) -> str:
+    """`changes` are those of the last night, and `sites` those that have a page."""
+    axis, last = DateAxis(nights), nights[-1]
     earlier = next((night for night in reversed(nights[:-1]) if night.whole and night.coverage), None)
-    body = render_template(
-        _PACKAGE,
-        "dashboard.html",
+    body = render(
+        "overview.html",
+        Links(sites),
         nights=nights,
         last=last,
         earlier=earlier if last.whole and last.coverage else None,
         cautions=list(_cautions(nights)),
-        adoption=timeline.rates([Series("with tools", "series-1", [night.adoption for night in nights])]),
-        coverage=timeline.coverage(),
+        adoption=axis.rates([Series("with tools", "series-1", [night.adoption for night in nights])]),
+        coverage=axis.coverage(),
         kinds=_breakdown(nights, _KINDS, lambda counts: (counts.sites_by_kind, counts.adopters)),
         hints=_breakdown(nights, _HINTS, lambda counts: (counts.tools_by_hint, counts.tools)),
         trials=_breakdown(nights, _TRIALS, lambda counts: (counts.sites_by_trial, counts.adopters)),
         rules=_rule_rows(nights),
         change_counts=changes.counts,
-        changes={kind: list(changes.groups(kind, _GROUPS_OF_A_KIND)) for kind in Kind},
+        changes=in_brief(changes),
         outcomes=OUTCOMES,
-        **{f.__name__: f for f in (percent, share, short_date, stacked, headline, other_pages)},
+        stacked=stacked,
     )
-    page = render_document(f"WebMCP survey, {last.date}", body, styles=[asset(_PACKAGE, "dashboard.css")])
-    replace_file(store.dashboard, page.encode())
+    return render_document(f"WebMCP survey, {last.date}", body, styles=[asset(PACKAGE, "dashboard.css")])
+
+
+def list_names(counts: Statistics) -> dict[str, str]:
+    """The title of each list of sites that a figure leads to, by its name in `site_lists.sql`."""
+    names = {
+        "serious": "High or critical findings",
+        "tools": "Inspected, with tools",
+        "unconfirmed": "Not fully inspected, with tools",
+        "not-inspected": "Not fully inspected",
+        **{status: f"Status: {label}" for status, label in OUTCOMES.items() if status != "left"},
+        **{f"kind:{key}": f"Registered: {label}" for key, label in _KINDS.items()},
+        **{f"hint:{key}": f"Has a tool with: {label}" for key, label in _HINTS.items()},
+        **{f"trial:{key}": f"Origin trial: {label}" for key, label in _TRIALS.items()},
+    }
+    for row in counts.rules:
+        rule, worst = shown(row.rule, 80), next(level for level in _WORST_FIRST if level in row.sites)
+        names |= {f"rule:{row.rule}": f"Rule: {rule}", f"{worst}:{row.rule}": f"Rule: {rule}, {worst}"}
+    names["platform"] = "On any platform"
+    for platform in counts.platforms:
+        names[f"platform:{platform.id}"] = f"Platform: {shown(', '.join(platform.tools), 60)}"
+    for provider in counts.providers:
+        names[f"provider:{provider.id}"] = f"Reached by {shown(provider.id, 270)}"
+        names[f"delivered:{provider.id}"] = f"Delivered to by {shown(provider.id, 270)}"
+    return names
 
 
 def _breakdown(
@@ -106,14 +122,14 @@ def _breakdown(
     for number, (key, label) in enumerate(labels.items(), 1):
         tone = "series-5" if key in ("none", "missing") else f"series-{number}"
         rates = [share(tally.get(key, 0), whole) for tally, whole in tallies]
-        parts.append(Part(label, tone, tallies[-1][0].get(key, 0), rates[-1]))
+        parts.append(LegendRow(key, label, tone, tallies[-1][0].get(key, 0), rates))
         if any(rates):
             series.append(Series(label, tone, rates))
-    return Breakdown(Timeline(nights).rates(series), parts)
+    return Breakdown(DateAxis(nights).rates(series), parts)
 
 
 def _rule_rows(nights: Sequence[NightFigures]) -> list[RuleRow]:
-    counts, timeline = nights[-1].counts.rules, Timeline(nights)
+    counts, axis = nights[-1].counts.rules, DateAxis(nights)
     most = max((sum(count.sites.values()) for count in counts), default=0)
 
     def row(count: RuleCount) -> RuleRow:
@@ -128,7 +144,7 @@ def _rule_rows(nights: Sequence[NightFigures]) -> list[RuleRow]:
             sum(sites.values()),
             stacked(sites, most),
             caption,
-            timeline.spark(trend),
+            axis.spark(trend),
         )
 
     return sorted(map(row, counts), key=lambda row: (-row.worst.rank, -row.sites, row.rule))

@@ -1,0 +1,1 @@
+"""The history of each site over all the nights of a store."""
