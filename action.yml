@@ -36,6 +36,9 @@ inputs:
   require-complete:
     description: Fail, and upload nothing, unless every page was inspected.
     default: "true"
+  require-reached:
+    description: Fail, and upload nothing, unless every tool that the code defines was registered by some page.
+    default: "false"
   omit-suppressed:
     description: Leave suppressed findings out of the upload, which closes their alerts.
     default: "true"
@@ -96,6 +99,7 @@ runs:
         INPUT_MIN_SEVERITY: ${{ inputs.min-severity }}
         INPUT_MIN_CONFIDENCE: ${{ inputs.min-confidence }}
         INPUT_REQUIRE_COMPLETE: ${{ inputs.require-complete }}
+        INPUT_REQUIRE_REACHED: ${{ inputs.require-reached }}
         INPUT_OMIT_SUPPRESSED: ${{ inputs.omit-suppressed }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_ARGS: ${{ inputs.args }}

@@ -28,9 +28,9 @@ def lines(name: str) -> list[str]:
     return [line.strip() for line in given(name).splitlines() if line.strip()]
 
 
-def switch(name: str) -> bool:
-    """Each switch is on by default, and a typo must not turn one off."""
-    value = given(name).lower() or "true"
+def switch(name: str, default: str = "true") -> bool:
+    """A typo must not turn a switch off."""
+    value = given(name).lower() or default
     if value not in ("true", "false"):
         raise InputError(f"The input {name} must be true or false.")
     return value == "true"
@@ -41,6 +41,7 @@ def arguments(out: Path) -> list[str]:
     flags = [f"--{name}={given(name)}" for name in _FLAGS if given(name)]
     flags += [f"--route={route}" for route in lines("routes")]
     flags += [f"--origin-alias={pair}" for pair in lines("origin-alias")]
+    flags += ["--require-reached"] if switch("require-reached", "false") else []
     return [*flags, *lines("args"), f"--out={out}", "--", *given("urls").split()]
 
 

@@ -43,7 +43,7 @@ FINE = {
     "no-sign": "<script>throw Error('Oops')</script>",
     "article": "<p>Call <code>document.modelContext</code>.<script>throw Error('Oops')</script>",
     "after-tools": f"{registers('early')}<script>throw Error('Oops')</script>",
-    "handled": f"<script>{USES} const p = Promise.reject(1); setTimeout(() => p.catch(() => {{}}), 50)</script>",
+    "handled": f"<script>{USES} let p = Promise.reject(1); setTimeout(() => p.catch(String), 50)</script>",
     "advertisement": f"<iframe src={OTHER}/broken/classic></iframe>",
     "mislabelled": "<script src=/mislabelled.js></script>",
     "optional": "<script src=/env/config.js?v=1></script>",

@@ -99,7 +99,7 @@ def test_a_wait_that_the_timeout_cuts_short_is_partial(cut_short):
 def test_the_wait_goes_on_while_tools_are_coming(site, tmp_path):
     page = """<script>
       const next = (n) => (self.signal = AbortSignal.timeout(500)).onabort = () => {
-        document.modelContext.registerTool({ name: `tool_${n}`, description: "Shows a thing.", execute() {} });
+        document.modelContext.registerTool({name: `tool_${n}`, description: "Shows a thing.", execute() {}});
         if (n < 7) next(n + 1);
       };
       next(1);

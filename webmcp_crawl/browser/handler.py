@@ -7,9 +7,9 @@ a context and a guard of its own, and returns what the visit captured.
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from playwright.async_api import Page
@@ -18,20 +18,24 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webmcp_crawl.browser.handler_base import HandlerBase
+from webmcp_crawl.browser.page_code import PageCode
 from webmcp_crawl.browser.provider import Running
 from webmcp_crawl.browser.response import PageResponse, VisitResult, pending_of
 from webmcp_crawl.browser.visit import Visit
+from webmcp_crawl.code.gathering import CodeReader
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.network.guard import Guard
 from webmcp_crawl.network.routes import NoRoute, Routes
+from webmcp_crawl.network.scripts import ScriptDownloads
 from webmcp_crawl.network.tls import TrustedRoots
 from webmcp_crawl.signals import sandbox_missing
 from webmcp_crawl.targets.target import PendingPage
 from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import host_of
 
+T = TypeVar("T")
 _SETUP_SECONDS = 30.0
 _STALL_SECONDS = 1.0
 _DRAIN_SECONDS = 3.0
@@ -58,7 +62,10 @@ class RenderingHandler(HandlerBase):
         self._current: Running | None = None
         self._running: set[Running] = set()
         self._names = itertools.count()
-        self._closed = self._opened_a_public_site = False
+        self._aborted = asyncio.Event()
+        self._opened_a_public_site = False
+        self._code_reader, self._script_downloads = CodeReader(), ScriptDownloads(crawler)
+        self._folder_scripts: Mapping[str, tuple[str, ...]] = settings["WEBMCP_JOB"].folder_scripts
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -81,7 +88,7 @@ class RenderingHandler(HandlerBase):
 
     async def abort(self) -> None:
         """End all visits now."""
-        self._closed = True
+        self._aborted.set()
         await asyncio.gather(*(running.close() for running in self._running))
 
     async def close(self) -> None:
@@ -104,11 +111,19 @@ class RenderingHandler(HandlerBase):
         return response
 
     async def _download_page(self, request: Request, pending: PendingPage) -> Response:
+        further = self._folder_scripts.get(pending.url, ())
+        code = PageCode(self._code_reader, self._script_downloads, pending.listed, further)
+        try:
+            return await self._visit(request, pending, code)
+        finally:
+            code.cancel()
+
+    async def _visit(self, request: Request, pending: PendingPage, code: PageCode) -> Response:
         headers = request.headers.to_unicode_dict()
         login = request.meta.get("login") or Login()
         # What another middleware added may be a secret too, so it goes only where the user's headers do.
         added = {name: value for name, value in headers.items() if name.title() not in _LEFT_TO_THE_BROWSER}
-        visit = Visit(pending, self.crawler, replace(login, headers=added | login.headers))
+        visit = Visit(pending, self.crawler, replace(login, headers=added | login.headers), code)
         try:
             clearance = await self._routes.clearance(pending.listed)
         except NoRoute as failure:
@@ -126,7 +141,13 @@ class RenderingHandler(HandlerBase):
                 "proxy": guard.settings,
             }
             sound = await self._render(visit, options, guard)
-        result = VisitResult(visit.page, visit.links, visit.retry_after, browser_fault=not sound)
+        page = visit.page
+        if page and sound:
+            try:
+                page = await _unless(self._aborted, code.add_to(page))
+            except ConnectionError:
+                page = None
+        result = VisitResult(page, visit.links, code.routes, visit.retry_after, browser_fault=not sound)
         return PageResponse.of(request, result, visit.headers)
 
     def _check_sandbox(self) -> None:
@@ -188,7 +209,7 @@ class RenderingHandler(HandlerBase):
         async with self._replacing:
             current, most = self._current, self._scan_config.pages_per_browser
             if current is None or current.dead.is_set() or current.pages_served >= most:
-                if self._closed:
+                if self._aborted.is_set():
                     raise ConnectionError("the crawl is over")
                 if current:
                     await _drained(current)
@@ -219,14 +240,14 @@ async def _close_popup(popup: Page) -> None:
         await popup.close()
 
 
-async def _unless(dead: asyncio.Event, work: Coroutine[Any, Any, None]) -> None:
+async def _unless(dead: asyncio.Event, work: Coroutine[Any, Any, T]) -> T:
     """Do `work`, but stop waiting for a browser that has died."""
     task, death = asyncio.ensure_future(work), asyncio.ensure_future(dead.wait())
     try:
         await asyncio.wait([task, death], return_when=asyncio.FIRST_COMPLETED)
         if not task.done():
             raise ConnectionError("the browser has gone")
-        task.result()
+        return task.result()
     finally:
         task.cancel()
         death.cancel()

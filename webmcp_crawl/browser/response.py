@@ -20,6 +20,8 @@ class VisitResult:
     # None if the page was not loaded after all, because its site asked for a pause or the crawl is ending.
     page: Page | None
     links: tuple[str, ...] = ()
+    # The URLs of the routes that the app's router defines.
+    routes: tuple[str, ...] = ()
     # The seconds that the site's Retry-After asked for.
     retry_after: float | None = None
     # Whether the browser crashed or stalled under the page, so that `page` may not be the site's doing.

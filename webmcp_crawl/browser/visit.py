@@ -5,10 +5,12 @@ import contextlib
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from playwright.async_api import Page as Tab
 from scrapy.crawler import Crawler
 
+from webmcp_crawl.browser.page_code import PageCode
 from webmcp_crawl.capture import walls
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.responses import Answer, Steering
@@ -30,8 +32,8 @@ FailureOf = Callable[[str], tuple[str, str] | None]
 class Visit(Steering):
     """One try at a URL. Afterwards `page` is its record, or None if it did not run."""
 
-    def __init__(self, pending: PendingPage, crawler: Crawler, login: Login) -> None:
-        self._pending, self._login = pending, login
+    def __init__(self, pending: PendingPage, crawler: Crawler, login: Login, code: PageCode) -> None:
+        self._pending, self._login, self._code = pending, login, code
         self._config: Config = crawler.settings["WEBMCP_JOB"].config
         self._politeness: Politeness = crawler.settings["WEBMCP_POLITENESS"]
         self._shutdown: Shutdown = crawler.settings["WEBMCP_SHUTDOWN"]
@@ -83,7 +85,8 @@ class Visit(Steering):
             with contextlib.suppress(TimeoutError, ProtocolError):
                 error = await asyncio.wait_for(capture.navigate(self._pending.address), seconds - reserve)
                 if not error:
-                    await capture.settle(deadline - reserve - time.monotonic(), self._config.wait)
+                    left = deadline - reserve - time.monotonic()
+                    await capture.settle(left, self._config.wait, partial(self._code.all_seen, capture))
             if self._late_questions:
                 await asyncio.wait(self._late_questions, timeout=max(0, deadline - time.monotonic()))
             if error or capture.top is None:
@@ -93,6 +96,7 @@ class Visit(Steering):
                 page = await capture.snapshot(
                     self._pending.url, links=self._pending.depth < self._config.depth, seconds=left
                 )
+                await self._code.copy(capture)
         finally:
             capture.stop()
         self.links = capture.content.links

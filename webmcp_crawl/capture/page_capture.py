@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Self
 
 from playwright.async_api import Page as Tab
@@ -17,7 +17,7 @@ from webmcp_crawl.capture.listings import Listings
 from webmcp_crawl.capture.origin_trial import read_origin_trial, trial_in_header
 from webmcp_crawl.capture.reach import reach
 from webmcp_crawl.capture.registrations import Registrations
-from webmcp_crawl.capture.resources import Resources
+from webmcp_crawl.capture.resources import Resource, Resources
 from webmcp_crawl.capture.responses import Responses, Steering, recover
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Sessions
 from webmcp_crawl.capture.startup import Startup
@@ -26,6 +26,7 @@ from webmcp_crawl.capture.timeline import Timeline
 from webmcp_crawl.capture.waiting import Waiting
 from webmcp_crawl.capture.waking import Waking
 from webmcp_crawl.records.page import Event, FormIssue, Page
+from webmcp_crawl.records.tool import Tool
 
 # Someone waits for a live command, so a page without tools is watched for less time than a crawl gives it.
 _LIVE_WAIT = 2.0
@@ -87,6 +88,21 @@ class PageCapture:
         return top if top and top.committed else None
 
     @property
+    def has_sign(self) -> bool:
+        return self._waiting.has_sign
+
+    def tools(self) -> tuple[Tool, ...]:
+        return self._timeline.tools()
+
+    def code(self) -> dict[Document, tuple[Resource, ...]]:
+        """The markup and scripts of each document that is shown, the top one first."""
+        code: dict[Document, list[Resource]] = {each: [] for each in self._documents.active()}
+        for resource in self._resources.code():
+            if (document := self._resources.document_of(resource)) in code:
+                code[document].append(resource)
+        return {each: tuple(code[each]) for each in sorted(code, key=lambda each: each.parent is not None)}
+
+    @property
     def noisy(self) -> bool:
         """Whether the page has sent enough to slow down others that share its browser."""
         return self._sessions.noisy
@@ -99,15 +115,15 @@ class PageCapture:
             self._documents.loading.setdefault(self._sessions.root.target, time.monotonic())
         return error
 
-    async def settle(self, seconds: float, wait: float | None = None) -> None:
+    async def settle(
+        self, seconds: float, wait: float | None = None, all_seen: Callable[[], Awaitable[bool]] | None = None
+    ) -> None:
         """Wait until the page has shown its tools, for `seconds` at most.
 
-        `wait` is for how long after its load a page with a sign of WebMCP is watched. Without it, as in the
-        live commands, a page that has tools is done as soon as it is idle.
+        `wait` is for how long after its load a page with a sign of WebMCP is watched, unless `all_seen` says
+        that its code has no more. Without `wait`, as in the live commands, a page that has tools is done as
+        soon as it is idle.
         """
-
-        async def all_seen() -> bool:
-            return False
 
         def watch_for() -> float:
             return (0.0 if self._timeline.any_active else _LIVE_WAIT) if wait is None else wait

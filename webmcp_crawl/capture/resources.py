@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import re
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -19,6 +20,8 @@ DATA = ("XHR", "Fetch")
 _FOLLOWED = ("Document", "Script", *DATA, "Image", "Font", "Stylesheet")
 # An address that is asked for more often than this is being polled.
 _MOST_REPEATS = 8
+# A body of fewer bytes is copied out and searched here, which costs less than asking about it several times.
+_SMALL = 32_000
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +32,8 @@ class Resource:
     session: Session
     frame_id: str
     loader_id: str
+    # Where it was asked for, and where it came from after any redirect.
+    requested: str
     url: str
     type: str
     # The HTML parser asked for it, and no script did.
@@ -46,6 +51,9 @@ class Resource:
     names_api: bool = False
     # It is a script, and what came is a web page.
     came_as_html: bool = False
+    # The bytes that it took to transfer.
+    size: float = 0
+    _text: str | None = None
 
     @property
     def is_markup(self) -> bool:
@@ -58,12 +66,20 @@ class Resource:
 
     async def text(self) -> str:
         """The body as the browser kept it; nothing is requested again. Raises ProtocolError."""
+        if self._text is not None:
+            return self._text
         answer = await self.session.send("Network.getResponseBody", requestId=self.id)
         body: str = answer["body"]
-        return base64.b64decode(body).decode(errors="replace") if answer["base64Encoded"] else body
+        text = base64.b64decode(body).decode(errors="replace") if answer["base64Encoded"] else body
+        if len(text) < 8 * _SMALL:
+            self._text = text
+        return text
 
     async def contains(self, pattern: str, *, case: bool) -> bool:
-        """The browser does the search, so megabytes of script need not be copied out of it."""
+        """The browser searches a large body, so megabytes of script need not be copied out of it."""
+        if 0 < self.size < _SMALL:
+            text = await self.text()
+            return re.search(pattern, text if case else text.lower()) is not None
         query = {"requestId": self.id, "query": pattern, "isRegex": True, "caseSensitive": case}
         return bool((await self.session.send("Network.searchInResponseBody", **query))["result"])
 
@@ -135,6 +151,7 @@ class Resources:
             session=session,
             frame_id=event.get("frameId", ""),
             loader_id=event["loaderId"],
+            requested=request["url"],
             url=request["url"],
             type=event["type"],
             in_markup=initiator["type"] == "parser",
@@ -156,7 +173,7 @@ class Resources:
         if (resource := self._open.pop(event["requestId"], None)) is None:
             return
         # A cross-site frame's document is requested in its parent's process, and arrives in its own.
-        resource.session = session
+        resource.session, resource.size = session, event.get("encodedDataLength", 0)
         if "errorText" in event:
             blocked = event.get("blockedReason") or event.get("corsErrorStatus", {}).get("corsError")
             resource.error = f"blocked by the browser: {blocked}" if blocked else event["errorText"]

@@ -33,6 +33,7 @@ _HOUSEKEEPING = 60.0
 # A load that takes this long is looked into: often one image is all that it waits for.
 _STALLED_LOAD = 4.0
 _SHORTEST_PAUSE = 0.04
+AllSeen = Callable[[], Awaitable[bool]]
 
 
 @dataclass(slots=True)
@@ -42,6 +43,7 @@ class _Round:
     began: float = field(default_factory=time.monotonic)
     # Why the page is not done, and how long to pause before asking again.
     pending: dict[str, float] = field(default_factory=dict)
+    polling: bool = False
 
     def wait_for(self, reason: str, seconds: float) -> None:
         self.pending[reason] = max(self.pending.get(reason, 0.0), seconds)
@@ -92,9 +94,7 @@ class Waiting:
             if document.active or (self.waking and document.eventful)
         )
 
-    async def run(
-        self, seconds: float, wait: Callable[[], float], all_seen: Callable[[], Awaitable[bool]]
-    ) -> str | None:
+    async def run(self, seconds: float, wait: Callable[[], float], all_seen: AllSeen | None) -> str | None:
         """Wait for at most `seconds`. Returns what was still going on then, if anything.
 
         An idle page with a sign is watched for `wait()` seconds, unless `all_seen` says that it has no more.
@@ -140,7 +140,7 @@ class Waiting:
         finally:
             self._asked.remove(question)
 
-    async def _watch(self, all_seen: Callable[[], Awaitable[bool]]) -> None:
+    async def _watch(self, all_seen: AllSeen | None) -> None:
         top = None
         while True:
             loaded_at = await self._loaded()
@@ -159,9 +159,9 @@ class Waiting:
                 with self._asking(top):
                     top.origin_trial = await read_origin_trial(top)
             left = self._watched_until() - time.monotonic()
-            if self.has_sign and left > 0 and (found.pending or not await all_seen()):
+            if self.has_sign and left > 0 and not await self._is_finished(found, all_seen, left):
                 reason = "it was being watched for more tools; raise --timeout or lower --wait"
-                found.wait_for(reason, 0 if found.pending else left)
+                found.wait_for(reason, 0 if found.pending else self._watched_until() - time.monotonic())
             self._last = found
             if not found.pending:
                 return
@@ -169,6 +169,17 @@ class Waiting:
             with contextlib.suppress(TimeoutError):
                 pause = min(1.0, max(found.pending.values())) - _SHORTEST_PAUSE
                 await asyncio.wait_for(self._changed.wait(), max(0.0, pause))
+
+    async def _is_finished(self, found: _Round, all_seen: AllSeen | None, seconds: float) -> bool:
+        """Whether the page is idle and its code has nothing more to show."""
+        if found.pending or all_seen is None:
+            return False
+        # A poll may be counting down to a new frame or a redirect, whose code nobody has read.
+        if found.polling and await self._resources.can_load_code():
+            return False
+        with contextlib.suppress(TimeoutError):
+            return await asyncio.wait_for(all_seen(), seconds) and not self._changed.is_set()
+        return False
 
     def _watched_until(self) -> float:
         """Advertisements bring new scripts for ever, so other sites' code counts only at first."""
@@ -296,6 +307,7 @@ class Waiting:
 
     async def _weigh_polls(self, works: dict[Document, Json], found: _Round) -> None:
         ages = [work["youngestPoll"] / 1000 for work in works.values() if "youngestPoll" in work]
+        found.polling = bool(ages)
         if not ages or found.pending or found.began - self._loaded_at >= _FOLLOW:
             return
         age = min(ages)

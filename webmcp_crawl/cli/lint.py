@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -35,8 +36,8 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="INPUT...",
-            help="A run folder, a JSON array of tools, an MCP tools/list result or JSON Lines of tools. "
-            "- reads standard input.",
+            help="A folder of source code, a run folder, a JSON array of tools, an MCP tools/list result "
+            "or JSON Lines of tools. - reads standard input.",
             show_default=False,
         ),
     ] = None,
@@ -49,26 +50,28 @@ def command(
     min_severity: options.MinSeverity = None,
     min_confidence: options.MinConfidence = None,
     require_complete: options.RequireComplete = None,
+    require_reached: options.RequireReached = None,
     baseline: options.Baseline = None,
     origin_alias: options.OriginAlias = None,
     source_root: options.SourceRoot = None,
     omit_suppressed: options.OmitSuppressed = None,
 ) -> None:
-    """Check saved tools, or judge an earlier run again. Needs no browser and no network."""
+    """Check the tools in source code or in a file, or judge a run again. Needs no browser and no network."""
     config = load_config(
         config_file,
         fail_on=fail_on,
         min_severity=min_severity,
         min_confidence=min_confidence,
         require_complete=require_complete,
+        require_reached=require_reached,
         baseline=baseline,
         origin_alias=origin_alias,
         source_root=source_root,
         omit_suppressed=omit_suppressed,
     )
     if not inputs and (sys.stdin is None or sys.stdin.isatty()):
-        raise UsageError("Nothing to lint. Name a run folder or a file of tools, or pipe tools in.")
-    sources, judge = Inputs(inputs or ["-"], _warn), Judge(config)
+        raise UsageError("Nothing to lint. Name a folder or a file of tools, or pipe tools in.")
+    sources, judge = Inputs(inputs or ["-"], _warn, config.source_root), Judge(config)
     with tempfile.TemporaryDirectory(prefix="webmcp-crawl-lint-") as scratch:
         folder = _write_run(out or Path(scratch), sources, judge, config)
         if out:
@@ -93,8 +96,11 @@ def _write_run(path: Path, sources: Inputs, judge: Judge, config: Config) -> Run
     with RunWriter(path, run) as writer:
         folder = writer.folder
         try:
-            for page in _located(sources.pages(), config.source_root):
-                writer.add(page, judge.findings(page))
+            # A tool that has moved to another file of a source tree is not gone.
+            in_source = frozenset(tool.name for page in sources.source_listings for tool in page.tools)
+            pages = chain(sources.pages(), sources.emptied(judge.baseline_files))
+            for page in _located(pages, config.source_root):
+                writer.add(page, judge.findings(page, names_now=in_source))
         except UsageError:
             # Left in place, these would refuse the same --out once the input is mended.
             for file in (folder.pages_file, folder.findings_file, folder.run_file):

@@ -26,6 +26,7 @@ def command(
     min_severity: options.MinSeverity = None,
     min_confidence: options.MinConfidence = None,
     require_complete: options.RequireComplete = None,
+    require_reached: options.RequireReached = None,
     baseline: options.Baseline = None,
     omit_suppressed: options.OmitSuppressed = None,
 ) -> None:
@@ -36,6 +37,7 @@ def command(
         min_severity=min_severity,
         min_confidence=min_confidence,
         require_complete=require_complete,
+        require_reached=require_reached,
         baseline=baseline,
         omit_suppressed=omit_suppressed,
     )

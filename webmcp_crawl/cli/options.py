@@ -27,6 +27,10 @@ MinConfidence = Annotated[
 RequireComplete = Annotated[
     bool | None, Option("--require-complete", help="Exit 3 unless every page is ok.", rich_help_panel=_GATE)
 ]
+RequireReached = Annotated[
+    bool | None,
+    Option("--require-reached", help="Exit 3 unless every tool in the code was seen.", rich_help_panel=_GATE),
+]
 Baseline = Annotated[
     Path | None,
     Option("--baseline", metavar="RUN", help="Only findings not in this run count.", rich_help_panel=_GATE),

@@ -19,6 +19,7 @@ def command(
     min_severity: options.MinSeverity = None,
     min_confidence: options.MinConfidence = None,
     require_complete: options.RequireComplete = None,
+    require_reached: options.RequireReached = None,
     omit_suppressed: options.OmitSuppressed = None,
     source_root: options.SourceRoot = None,
 ) -> None:
@@ -32,6 +33,7 @@ def command(
         min_severity=min_severity,
         min_confidence=min_confidence,
         require_complete=require_complete,
+        require_reached=require_reached,
         omit_suppressed=omit_suppressed,
         source_root=source_root,
     )
@@ -39,5 +41,5 @@ def command(
     summary = write_reports(folder, config)
     show(folder, summary)
     # Rebuilding the reports of a run that went badly is itself a success, unless a gate was asked for.
-    if config.fail_on or config.require_complete:
+    if config.fail_on or config.require_complete or config.require_reached:
         raise typer.Exit(summary.exit_code)

@@ -10,6 +10,7 @@ import typer
 
 from webmcp_crawl.cli import options
 from webmcp_crawl.cli.outcome import conclude
+from webmcp_crawl.code import signs
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.config.time_budget import parse_time_budget
 from webmcp_crawl.errors import UsageError
@@ -18,6 +19,7 @@ from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.targets.build import Build
 from webmcp_crawl.targets.lists import Targets, quoted
+from webmcp_crawl.targets.serve import Served
 from webmcp_crawl.targets.serve import serve as serve_folder
 from webmcp_crawl.targets.shards import parse_shard
 from webmcp_crawl.targets.urls import normalize_url
@@ -51,6 +53,7 @@ def command(
     min_severity: options.MinSeverity = None,
     min_confidence: options.MinConfidence = None,
     require_complete: options.RequireComplete = None,
+    require_reached: options.RequireReached = None,
     baseline: options.Baseline = None,
     origin_alias: options.OriginAlias = None,
     source_root: options.SourceRoot = None,
@@ -91,6 +94,7 @@ def command(
         min_severity=min_severity,
         min_confidence=min_confidence,
         require_complete=require_complete,
+        require_reached=require_reached,
         baseline=baseline,
         origin_alias=origin_alias,
         source_root=source_root,
@@ -128,6 +132,7 @@ def command(
             config,
             sitemaps,
             served=served.origin if served else None,
+            folder_scripts={served.urls[0]: _scripts_to_read(served)} if served else {},
             out=out,
             resume=resume,
             shard=parse_shard(shard) if shard else None,
@@ -150,6 +155,17 @@ def _announce(given: Path, build: Build, routes: tuple[str, ...]) -> None:
         if route.startswith("/") and not f"{unquote(urlsplit(route).path)}/".startswith(build.base):
             whole = quoted(build.base + route[1:])
             raise UsageError(f"--route takes the whole path, base included. Did you mean {whole}?")
+
+
+def _scripts_to_read(served: Served) -> tuple[str, ...]:
+    """The scripts of a folder that may define tools, also those that no page names."""
+    mentioned, urls = False, []
+    for url, file in served.scripts.items():
+        with contextlib.suppress(OSError):
+            code = file.read_bytes()
+            mentioned |= (mentions := signs.mentions(code))
+            urls += [url] if mentions or signs.may_define_tool(code) else []
+    return tuple(urls) if mentioned else ()
 
 
 def _sitemap_url(text: str) -> str:

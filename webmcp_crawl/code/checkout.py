@@ -12,14 +12,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-_SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in (
-        *("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "coffee", "json", "yaml", "yml"),
-        *("html", "htm", "xhtml", "vue", "svelte", "astro", "mdx", "php", "erb", "cshtml", "razor", "jsp"),
-        *("liquid", "njk", "hbs", "ejs", "twig", "jinja", "j2", "tmpl", "gohtml", "heex"),
-    )
-)
+from webmcp_crawl.code.parsing import KINDS
+from webmcp_crawl.text.decoding import NotText, decode
+
+_SUFFIXES = (*KINDS, ".coffee")
 LIBRARY_FOLDERS = frozenset({"node_modules", "bower_components", "site-packages"})
 _BUILT = re.compile(r"(^|/)(dist|build|out|_site|_build|coverage|storybook-static)/|\.min\.js$")
 _TEST = re.compile(r"(^|/)(tests?|__tests__|e2e|fixtures|mocks|__mocks__)/|\.(test|spec|stories)\.")
@@ -37,10 +33,9 @@ class Place:
     column: int
 
 
-def decode(content: bytes) -> str:
-    """Text with one kind of line ending, so that a Windows checkout equals what a server sent."""
-    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return content.decode(encoding, "replace").replace("\r\n", "\n")
+def _is_generated(file: str, text: str) -> bool:
+    minified = len(text) > 1000 * (text.count("\n") + 1)
+    return file.endswith("js") and (minified or "# sourceMappingURL=" in text.rstrip().rpartition("\n")[2])
 
 
 def is_test(file: str) -> bool:
@@ -51,7 +46,6 @@ class Checkout:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.text = lru_cache(maxsize=64)(self._read)
-        self.mentioning = lru_cache(maxsize=1024)(self._search)
 
     def alike(self, path: str) -> list[str]:
         """The files with the same name as `path`, those that share more of its folders first."""
@@ -60,33 +54,23 @@ class Checkout:
 
     def is_built(self, file: str) -> bool:
         """Whether a build wrote the file. No pull request shows such a file, so its source is preferred."""
-        if _BUILT.search(file):
-            return True
-        text = self.text(file)
-        minified = len(text) > 1000 * (text.count("\n") + 1)
-        return file.endswith("js") and (
-            minified or "# sourceMappingURL=" in text.rstrip().rpartition("\n")[2]
-        )
+        return bool(_BUILT.search(file)) or _is_generated(file, self.text(file))
 
-    def place(self, file: str, offset: int) -> Place:
-        text = self.text(file)
-        before = text[text.rfind("\n", 0, offset) + 1 : offset]
-        # Browsers, source maps and SARIF all count columns in UTF-16 units.
-        return Place(file, text.count("\n", 0, offset) + 1, len(before.encode("utf-16-le")) // 2 + 1)
-
-    def offset(self, place: Place) -> int:
-        lines = self.text(place.file).split("\n", place.line)[: place.line]
-        return sum(len(line) + 1 for line in lines[:-1]) + min(place.column - 1, len(lines[-1]))
-
-    def _search(self, word: str) -> list[str]:
-        """The source files that could define a tool and hold `word`."""
-        return [file for file, text in self._descriptive.items() if word in text and not self.is_built(file)]
+    def sources(self) -> Iterator[tuple[str, str]]:
+        """Each file that a person may have written a tool or one of its texts in, with its text."""
+        room = _MAX_SEARCHED_TOTAL
+        for file in (file for files in self._by_name.values() for file in files if not _BUILT.search(file)):
+            text = self._read(file, min(room, _MAX_SEARCHED_FILE))
+            is_data = file.endswith((".json", ".mdx")) and "description" not in text.lower()
+            if text and not is_data and not _is_generated(file, text):
+                room -= len(text)
+                yield file, text
 
     def _read(self, file: str, limit: int = _MAX_FILE_BYTES) -> str:
         path = self._root / file
         try:
-            return decode(path.read_bytes()) if path.stat().st_size <= limit else ""
-        except OSError:
+            return decode(path.read_bytes(), strict=False) if path.stat().st_size <= limit else ""
+        except (OSError, NotText):
             return ""
 
     @cached_property
@@ -95,16 +79,6 @@ class Checkout:
         for file in sorted(self._listing()):
             files[file.rpartition("/")[2]].append(file)
         return files
-
-    @cached_property
-    def _descriptive(self) -> dict[str, str]:
-        texts, room = {}, _MAX_SEARCHED_TOTAL
-        for file in (file for files in self._by_name.values() for file in files if not _BUILT.search(file)):
-            text = self._read(file, min(room, _MAX_SEARCHED_FILE))
-            if "description" in text.lower():
-                texts[file] = text
-                room -= len(text)
-        return texts
 
     def _listing(self) -> Iterator[str]:
         folders = [""]

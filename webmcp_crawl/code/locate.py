@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from webmcp_crawl.code.checkout import Checkout, Place
-from webmcp_crawl.code.definition import field_lines, find_definition
+from webmcp_crawl.code.definitions import with_places
 from webmcp_crawl.code.scripts import Fetch, Script, Scripts
 from webmcp_crawl.code.trace import Trace, trace
+from webmcp_crawl.code.written import Written
 from webmcp_crawl.records.page import Event, Page
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.text.origins import same_site
@@ -26,6 +27,7 @@ class Locator:
 
     def __init__(self, root: Path) -> None:
         self._checkout = Checkout(root)
+        self._written = Written(self._checkout)
         self._scripts = Scripts()
         self._lock = threading.Lock()
 
@@ -38,9 +40,12 @@ class Locator:
 
     def _locate(self, page: Page, scripts: Mapping[str, Script]) -> Page:
         with self._lock:
-            search = _Search(self._checkout, scripts, page.final_url or page.url)
+            search = _Search(self._checkout, self._written, scripts, page.final_url or page.url)
             tools = tuple(map(search.tool, page.tools))
-            return replace(page, tools=tools, events=tuple(search.event(e, tools) for e in page.events))
+            events = tuple(search.event(event, tools) for event in page.events)
+            return replace(
+                page, tools=tools, unreached=tuple(map(search.tool, page.unreached)), events=events
+            )
 
 
 def _frames(tool: Tool) -> list[Source]:
@@ -49,7 +54,7 @@ def _frames(tool: Tool) -> list[Source]:
 
 def _positions(page: Page) -> Iterator[Source]:
     """The most telling first, in case a page has more scripts than are fetched."""
-    yield from (tool.source for tool in page.tools if tool.source)
+    yield from (tool.source for tool in page.defined if tool.source)
     yield from (event.source for event in page.events if event.source)
     yield from (frame for tool in page.tools for frame in _frames(tool))
 
@@ -63,19 +68,20 @@ def _at(source: Source, place: Place | None) -> Source:
 class _Search:
     """The work on one page."""
 
-    def __init__(self, checkout: Checkout, scripts: Mapping[str, Script], page_url: str) -> None:
+    def __init__(
+        self, checkout: Checkout, written: Written, scripts: Mapping[str, Script], page_url: str
+    ) -> None:
         self._checkout, self._scripts, self._page_url = checkout, scripts, page_url
+        self._written = written
         self._traces: dict[Source, Trace] = {}
         self._deadline = time.thread_time() + _CPU_SECONDS_A_PAGE
 
     def tool(self, tool: Tool) -> Tool:
         if tool.source is None or time.thread_time() > self._deadline:
             return tool
-        place = find_definition(self._checkout, tool, [self._trace(frame) for frame in _frames(tool)])
-        if place is None:
-            return tool
-        lines = field_lines(self._checkout, tool, place) if tool.api == "imperative" else {}
-        return replace(tool, source=_at(tool.source, place), field_lines=lines)
+        place, found = self._written.find(tool, [self._trace(frame) for frame in _frames(tool)])
+        tool = replace(tool, source=_at(tool.source, place))
+        return with_places(tool, found.texts) if found else tool
 
     def event(self, event: Event, tools: tuple[Tool, ...]) -> Event:
         if event.source is None or time.thread_time() > self._deadline:

@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
-from webmcp_crawl.code.checkout import decode
+from cachetools import LRUCache
+
 from webmcp_crawl.code.source_map import SourceMap, inline_content, map_reference
+from webmcp_crawl.text.decoding import NotText, decode
 from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 # Gives a file's body and its response headers, with their names in lower case; or None if it has none.
@@ -26,14 +28,12 @@ class Scripts:
     """Keeps the latest downloads, because most pages of a site share their bundles."""
 
     def __init__(self) -> None:
-        self._recent: dict[str, Script] = {}
+        self._recent: LRUCache[str, Script] = LRUCache(_KEPT)
 
     async def get(self, url: str, fetch: Fetch) -> Script:
-        script = self._recent.pop(url, None) or await _download(url, fetch)
+        script = self._recent.get(url) or await _download(url, fetch)
         if script.text is not None:
             self._recent[url] = script
-            if len(self._recent) > _KEPT:
-                del self._recent[next(iter(self._recent))]
         return script
 
 
@@ -41,7 +41,10 @@ async def _download(url: str, fetch: Fetch) -> Script:
     if (fetched := await _fetch_http(url, fetch)) is None:
         return Script()
     body, headers = fetched
-    text = decode(body)
+    try:
+        text = await asyncio.to_thread(decode, body, strict=False)
+    except NotText:
+        return Script()
     # The source map specification gives the header precedence over the comment.
     reference = headers.get("sourcemap") or headers.get("x-sourcemap") or map_reference(text)
     if reference is None:

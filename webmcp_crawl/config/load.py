@@ -24,6 +24,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "min_severity": values.level(Severity),
     "min_confidence": values.level(Confidence),
     "require_complete": values.switch,
+    "require_reached": values.switch,
     "baseline": values.path,
     "origin_alias": values.aliases,
     "source_root": values.path,
@@ -56,7 +57,8 @@ _READERS: dict[str, Callable[[object], Any]] = {
 # What a file that was only found may set, since whoever wrote the checkout wrote it. A setting that runs
 # code, acts on a page, adds trust or widens what a page can reach must stay off this list.
 _SAFE_IN_A_CHECKOUT = {
-    *("fail_on", "min_severity", "min_confidence", "require_complete", "baseline", "origin_alias"),
+    *("fail_on", "min_severity", "min_confidence", "require_complete", "require_reached"),
+    *("baseline", "origin_alias"),
     *("source_root", "omit_suppressed", "sarif_category", "suppressions", "severity", "patterns"),
     *("timeout", "wait", "optional_scripts", "concurrency", "pages_per_browser", "delay"),
     *("route", "ignore_robots", "depth", "max_pages_per_site", "contact", "column", "exclude"),

@@ -49,6 +49,7 @@ class Config:
     min_severity: Severity = Severity.INFO
     min_confidence: Confidence = Confidence.LOW
     require_complete: bool = False
+    require_reached: bool = False
     baseline: Path | None = None
     # An origin of this run, to the origin that it had in the baseline.
     origin_alias: Mapping[str, str] = field(default_factory=dict)
@@ -97,7 +98,13 @@ class Config:
         return finding.category is Category.COVERAGE or (
             finding.severity.rank >= self.min_severity.rank
             and finding.confidence.rank >= self.min_confidence.rank
+            and not self.folds(finding)
         )
+
+    def folds(self, finding: Finding) -> bool:
+        """Whether another finding is shown in its place. That one is no milder, but may be less sure."""
+        lead = finding.folded_into
+        return lead is not None and lead.confidence.rank >= self.min_confidence.rank
 
     def fails_gate(self, finding: Finding) -> bool:
         return (

@@ -8,7 +8,7 @@ from scrapy.settings import BaseSettings
 
 from webmcp_crawl.browser.capacity import capacity
 from webmcp_crawl.browser.launch import Launch
-from webmcp_crawl.network.downloads import FILES_SLOT, LOOPBACK_SLOT
+from webmcp_crawl.network.downloads import FILES_SLOT, LOOPBACK_SLOT, SCRIPTS_SLOT
 from webmcp_crawl.network.politeness import Politeness
 from webmcp_crawl.network.robots import PRODUCT_TOKEN
 from webmcp_crawl.network.routes import Routes
@@ -51,7 +51,9 @@ class JobSettings:
         values = {
             "USER_AGENT": user_agent(config.contact),
             "DOWNLOAD_DELAY": config.delay,
-            "DOWNLOAD_SLOTS": {LOOPBACK_SLOT: unhurried, FILES_SLOT.format(LOOPBACK_SLOT): unhurried},
+            "DOWNLOAD_SLOTS": dict.fromkeys(
+                (LOOPBACK_SLOT, FILES_SLOT.format(LOOPBACK_SLOT), SCRIPTS_SLOT), unhurried
+            ),
             "CONCURRENT_REQUESTS": window * 2,
             "PLAYWRIGHT_LAUNCH_OPTIONS": {"launch": launch},
             "WEBMCP_PAGES_AT_ONCE": pages,

@@ -62,7 +62,7 @@ class RunRecorder:
 
     def findings(self, page: Page) -> list[Finding]:
         previous = self._job.previous
-        return self._judge.findings(page, previous(page.url) if previous and page.tools else None)
+        return self._judge.findings(page, previous(page.url) if previous and page.defined else None)
 
     def store(self, item: PageItem) -> None:
         assert self._writer

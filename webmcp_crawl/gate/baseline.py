@@ -4,6 +4,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.fingerprint import stable
+from webmcp_crawl.rules.rule import BaselineSite
+from webmcp_crawl.text.origins import origin_of
 
 
 class Baseline:
@@ -21,13 +24,17 @@ class Baseline:
         folder = _open(path)
         self._aliases = aliases
         self._lock = threading.Lock()
+        # The addresses of the files of a source tree in which `lint` found tools.
+        self.source_files: list[str] = []
         # An empty name gives a temporary file that the system removes with the connection.
         self._index = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._index.close)
         self._index.executescript(files(__package__).joinpath("baseline.sql").read_text())
         with self._index:
             self._index.executemany("INSERT INTO known VALUES (?, ?)", _known(folder))
-            self._index.executemany("INSERT INTO pages VALUES (?, ?, ?)", _inspected(folder))
+            for page in folder.pages():
+                self._add(page)
+        self._site = lru_cache(maxsize=16)(self._read_site)
 
     def knows(self, finding: Finding) -> bool:
         """Whether the baseline had this finding. One that has lost its suppression since is news again."""
@@ -42,6 +49,25 @@ class Baseline:
             if url in records or len(records) == 1:
                 return codec.loads(Page, records.get(url) or records.popitem()[1])
         return None
+
+    def site(self, page: Page) -> BaselineSite | None:
+        """What the baseline has of the page's site, or of its alias."""
+        return self._site(_site_key(page, self._aliases)) or self._site(_site_key(page, {}))
+
+    def _add(self, page: Page) -> None:
+        site = _site_key(page, {})
+        self._index.executemany("INSERT INTO names VALUES (?, ?)", ((site, t.name) for t in page.defined))
+        if page.inspected:
+            self._index.execute("INSERT INTO sites VALUES (?, ?)", (site, page.code_searched))
+            record = stable(page.url, {}), page.url, codec.dumps(page)
+            self._index.execute("INSERT INTO pages VALUES (?, ?, ?)", record)
+            if page.kind == "listing" and page.code_searched:
+                self.source_files.append(page.url)
+
+    def _read_site(self, site: str) -> BaselineSite | None:
+        searched = self._rows("SELECT code_searched FROM sites WHERE site = ?", site)
+        names = frozenset(name for (name,) in self._rows("SELECT name FROM names WHERE site = ?", site))
+        return BaselineSite(names, all(each for (each,) in searched)) if searched else None
 
     def _rows(self, query: str, key: str) -> list[Any]:
         with self._lock:
@@ -59,12 +85,11 @@ def _open(path: Path) -> RunFolder:
 
 def _known(folder: RunFolder) -> Iterator[tuple[str, bool]]:
     for finding in folder.findings():
-        # Drift is measured against the baseline itself, so all of it is news.
-        if finding.rule != "tool-drift":
+        # These are measured against the baseline itself, so all of them are news.
+        if finding.rule not in ("tool-drift", "tool-added", "tool-removed"):
             yield finding.fingerprint, finding.suppression is not None
 
 
-def _inspected(folder: RunFolder) -> Iterator[tuple[str, str, bytes]]:
-    for page in folder.pages():
-        if page.inspected:
-            yield stable(page.url, {}), page.url, codec.dumps(page)
+def _site_key(page: Page, aliases: Mapping[str, str]) -> str:
+    """All that `lint` reads counts as one site."""
+    return "" if page.kind == "listing" else stable(origin_of(page.url), aliases)

@@ -15,3 +15,7 @@ CREATE TABLE pages (
     record BLOB NOT NULL,
     UNIQUE (address, url) ON CONFLICT REPLACE
 );
+
+-- Each site of which a page was inspected, and the names of its tools on any page.
+CREATE TABLE sites (site TEXT NOT NULL, code_searched INTEGER NOT NULL, UNIQUE (site, code_searched) ON CONFLICT IGNORE);
+CREATE TABLE names (site TEXT NOT NULL, name TEXT NOT NULL, UNIQUE (site, name) ON CONFLICT IGNORE);

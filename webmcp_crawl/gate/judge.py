@@ -5,6 +5,7 @@ from dataclasses import replace
 from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.baseline import Baseline
+from webmcp_crawl.gate.folding import fold
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.engine import Linter
@@ -23,11 +24,23 @@ class Judge:
         self._suppressions = [entry for entry in config.suppressions if not entry.expired()]
         self._baseline = Baseline(config.baseline, config.origin_alias) if config.baseline else None
 
-    def findings(self, page: Page, previous: Page | None = None) -> list[Finding]:
-        """`previous` is the page to measure drift from; by default, the baseline's."""
-        if previous is None and self._baseline and page.tools:
+    @property
+    def baseline_files(self) -> list[str]:
+        """The files of a source tree that defined tools in the baseline."""
+        return self._baseline.source_files if self._baseline else []
+
+    def findings(
+        self, page: Page, previous: Page | None = None, names_now: frozenset[str] = frozenset()
+    ) -> list[Finding]:
+        """`previous` is the page to measure drift from; by default, the baseline's.
+
+        A tool that the page has lost is not reported if it is among `names_now`.
+        """
+        site = self._baseline.site(page) if self._baseline else None
+        if previous is None and self._baseline:
             previous = self._baseline.page(page.url)
-        return [self.settle(_at_its_text(finding, page)) for finding in self._linter.lint(page, previous)]
+        found = self._linter.lint(page, previous, site and replace(site, names_now=names_now))
+        return fold([self.settle(_at_its_text(finding, page)) for finding in found])
 
     def settle(self, finding: Finding) -> Finding:
         """One finding under the overrides, the suppressions and the baseline."""
@@ -42,11 +55,12 @@ class Judge:
 
 def _at_its_text(finding: Finding, page: Page) -> Finding:
     """A pull request shows an alert only at a changed line, and that is the text's, seldom the call's."""
-    source = finding.source
-    if finding.version is None or source is None or source.file is None:
+    source, tool, path = finding.source, finding.tool_in(page), finding.path or ""
+    if tool is None or source is None or source != tool.source or path not in tool.field_lines:
         return finding
-    tool = page.tools[finding.version]
-    line = tool.field_lines.get(finding.path or "") if source == tool.source else None
-    if line in (None, source.file_line):
+    file, line = tool.field_files.get(path, source.file), tool.field_lines[path]
+    if (file, line) == (source.file, source.file_line):
         return finding
-    return replace(finding, source=replace(source, file_line=line, file_column=None))
+    if source.url == source.file:
+        source = replace(source, url=file or source.url, line=line, column=None)
+    return replace(finding, source=replace(source, file=file, file_line=line, file_column=None))

@@ -1,13 +1,16 @@
 """The inputs of `lint` as one stream of page records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.listings.json_values import BadLine, JsonValue, json_values
 from webmcp_crawl.listings.saved_tools import Found, ListRequest, ListResult, SavedTool, saved_tools
+from webmcp_crawl.listings.source_files import is_source
+from webmcp_crawl.listings.source_tree import covered, source_listing, source_listings
 from webmcp_crawl.normalize import normalize_page, normalize_text, normalize_tool
 from webmcp_crawl.records import limits
 from webmcp_crawl.records.folder import RunFolder
@@ -17,7 +20,9 @@ from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.targets.input_file import InputFile
 from webmcp_crawl.text.decoding import NotText, decode_lines
 
-_EXPECTED = "Give a run folder, a JSON array of tools, an MCP tools/list result, or JSON Lines of tools."
+_EXPECTED = (
+    "Give a run folder, source code, a JSON array of tools, an MCP tools/list result, or JSON Lines of tools."
+)
 
 
 @dataclass(slots=True)
@@ -42,17 +47,20 @@ class _ToolList:
 
 
 class Inputs:
-    """Run folders and files of tools; `-` is standard input.
+    """Run folders, source code and files of tools; `-` is standard input.
 
     A listing's address leaves the file's name out where it can, so that `old.json` serves as the baseline
     of `new.json`. Each finding's `source` has the file and line.
     """
 
-    def __init__(self, names: Sequence[str], warn: Callable[[str], None]) -> None:
+    def __init__(self, names: Sequence[str], warn: Callable[[str], None], root: Path | None = None) -> None:
         self._names = list(dict.fromkeys(name if name == "-" else Path(name).as_posix() for name in names))
         self._warn = warn
         self._groups: defaultdict[str, _ToolList] = defaultdict(_ToolList)
         self._lone: Counter[str] = Counter()
+        self._root = root
+        self._sources = [Path(name) for name in self._names if _is_source_code(Path(name))]
+        self._names = [name for name in self._names if Path(name) not in self._sources]
         for name in self._names:
             if Path(name).is_dir():
                 RunFolder.open(Path(name))
@@ -65,8 +73,22 @@ class Inputs:
         folders = (RunFolder(Path(name)) for name in self._names if Path(name).is_dir())
         return [run for folder in folders if (run := folder.run())]
 
+    @cached_property
+    def source_listings(self) -> list[Page]:
+        return source_listings(self._sources, self._root) if self._sources else []
+
+    def emptied(self, files: Iterable[str]) -> list[Page]:
+        """Records for those of `files` that once defined tools, are among the inputs, and define none now."""
+        listed = {page.url for page in self.source_listings}
+        gone = covered(self._sources, self._root, files) if self._sources else []
+        return [source_listing(file) for file in gone if file not in listed]
+
     def pages(self) -> Iterator[Page]:
         """Normalized records. Those of servers and arrays come last: any later line may add to them."""
+        for page in self.source_listings:
+            if not page.inspected:
+                self._warn(f"{page.url} was not read in full: {page.reason}.")
+            yield _within_limits(page)
         for name in self._names:
             if Path(name).is_dir():
                 yield from map(normalize_page, RunFolder(Path(name)).pages())
@@ -117,6 +139,14 @@ class Inputs:
 
     def _group(self, name: str | None, label: str) -> _ToolList:
         return self._groups[normalize_text(name or f"listing:{label if len(self._names) > 1 else 'input'}")]
+
+
+def _is_source_code(path: Path) -> bool:
+    if not path.is_dir():
+        return is_source(path) and path.is_file()
+    # A run that has lost its records must not pass as a folder without tools.
+    folder = RunFolder(path)
+    return not any(file.exists() for file in (folder.pages_file, folder.findings_file, folder.run_file))
 
 
 def _listing(address: str, tools: list[Tool]) -> Page:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from webmcp_crawl.code.parsing import KINDS
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.text.decoding import decode
-
-SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".html", ".htm", ".vue", ".svelte")
 
 _BUILD_OUTPUT = (
     *("dist/", "build/", "out/", "_site/", "coverage/", "storybook-static/", "*.d.ts"),
@@ -24,7 +23,7 @@ _DEPENDENCIES = (
 )
 _TESTS = (
     *("test/", "tests/", "__tests__/", "e2e/", "cypress/", "fixtures/", "__fixtures__/", "__mocks__/"),
-    *("*.test.*", "*.spec.*", "*.stories.*"),
+    *("*.test.*", "*.test-d.*", "*.e2e.*", "*.cy.*", "*.spec.*", "*.stories.*"),
 )
 _LEFT_OUT = GitIgnoreSpec.from_lines((*_BUILD_OUTPUT, *_DEPENDENCIES, *_TESTS))
 
@@ -40,7 +39,8 @@ class UnreadPath(NamedTuple):
 
 
 def is_source(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+    """JSON and MDX are data and prose. `lint` takes a JSON file that it is given for a listing."""
+    return path.suffix.lower() in KINDS.keys() - {".json", ".mdx"}
 
 
 def repository_of(path: Path) -> Path | None:

@@ -9,6 +9,8 @@ from webmcp_crawl.text.origins import host_of, is_loopback, site_of
 LOOPBACK_SLOT = "loopback"
 # Files have a slot apart from the site's pages, because a page that is open may be waiting for one.
 FILES_SLOT = "files:{}"
+# Scripts have no delay. `ScriptDownloads` limits how many come from one host at a time.
+SCRIPTS_SLOT = "scripts"
 
 
 def slot_of(url: str) -> str:
@@ -22,11 +24,13 @@ class Downloads:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
 
-    async def get(self, url: str, listed: str, *, seconds: float, retries: int = 0) -> Response:
+    async def get(
+        self, url: str, listed: str, *, seconds: float, retries: int = 0, slot: str = ""
+    ) -> Response:
         """Fetch through the guard, with no more reach than the listed URL that led here."""
         meta = {
             "listed": listed,
-            "download_slot": FILES_SLOT.format(slot_of(url)),
+            "download_slot": slot or FILES_SLOT.format(slot_of(url)),
             "download_timeout": seconds,
             "max_retry_times": retries,
         }

@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from cachetools import LRUCache
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.network.downloads import Downloads, slot_of
@@ -44,7 +44,7 @@ class Politeness:
         """`excluded` is asked about a URL, and `obeys_robots` about an origin."""
         self._crawler, self._downloads = crawler, Downloads(crawler)
         self._excluded, self._obeys_robots, self._timeout = excluded, obeys_robots, timeout
-        self._robots: OrderedDict[str, asyncio.Task[Robots | None]] = OrderedDict()
+        self._robots: LRUCache[str, asyncio.Task[Robots | None]] = LRUCache(_REMEMBERED_ORIGINS)
         self._paused_until: dict[str, float] = {}
 
     async def refusal(self, url: str, listed: str) -> Refusal | None:
@@ -84,11 +84,7 @@ class Politeness:
     async def _robots_of(self, origin: str, listed: str) -> Robots | None:
         if origin not in self._robots:
             self._robots[origin] = asyncio.ensure_future(self._fetch(origin, listed))
-        self._robots.move_to_end(origin)
-        reading = self._robots[origin]
-        if len(self._robots) > _REMEMBERED_ORIGINS:
-            self._robots.popitem(last=False)
-        return await asyncio.shield(reading)
+        return await asyncio.shield(self._robots[origin])
 
     async def _fetch(self, origin: str, listed: str) -> Robots | None:
         try:

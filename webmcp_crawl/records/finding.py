@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from webmcp_crawl.records.tool import Source
+from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.records.version import FORMAT
 
 
@@ -48,6 +49,14 @@ class Category(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Lead:
+    """The finding that stands for others with the same cause."""
+
+    fingerprint: str
+    confidence: Confidence
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One cause of concern on one page."""
 
@@ -61,6 +70,9 @@ class Finding:
     tool: str | None = None
     # The index in the page's `tools` of the version concerned.
     version: int | None = None
+    # False for a tool that is only in the code. If the page has it in `unreached`, this is its index there.
+    seen: bool = True
+    unreached: int | None = None
     path: str | None = None
     message: str
     # The matched text, with invisible characters escaped and secrets masked.
@@ -72,3 +84,11 @@ class Finding:
     baseline: Literal["new", "unchanged"] | None = None
     # The reason given by the suppression that covers it.
     suppression: str | None = None
+    # Set where another finding has the same cause and is shown in this one's place.
+    folded_into: Lead | None = None
+
+    def tool_in(self, page: Page) -> Tool | None:
+        """The tool that this is about, in the record of its page."""
+        if self.unreached is not None and self.unreached < len(page.unreached):
+            return page.unreached[self.unreached]
+        return page.tools[self.version or 0] if self.version in range(len(page.tools)) else None

@@ -136,6 +136,8 @@ class Page:
     unloaded_frames: tuple[str, ...] = ()
     failed_scripts: tuple[FailedScript, ...] = ()
     tools: tuple[Tool, ...] = ()
+    # Whether the next two fields were looked for. Records of the first release lack them.
+    code_searched: bool = False
     # The tools that the page's code defines and that this visit did not register.
     unreached: tuple[Tool, ...] = ()
     # Each script that could not be read, with the reason. It may define more tools.
@@ -152,6 +154,11 @@ class Page:
     def inspected(self) -> bool:
         """Whether the absence of a tool or finding here means anything."""
         return self.status == "ok"
+
+    @property
+    def defined(self) -> tuple[Tool, ...]:
+        """The tools that were seen, and then those that were not."""
+        return self.tools + self.unreached
 
     def frame(self, frame_id: str | None) -> Frame | None:
         return next((frame for frame in self.frames if frame.id == frame_id), None)

@@ -67,8 +67,11 @@ class Tool:
     stack: tuple[Source, ...] = ()
     # With --source-root: the line of `source.file` on which each text is written, by a finding's `path`.
     field_lines: dict[str, int] = field(default_factory=dict)
+    # The file of each of those texts that is written in another file.
+    field_files: dict[str, str] = field(default_factory=dict)
     form: Form | None = None
     active: bool = True
-    # For a tool that was read from code: the fields whose value could not be worked out, as paths such as
-    # `description` or `inputSchema.properties.id`.
+    # It was read from code, and no browser saw it.
+    from_code: bool = False
+    # The fields whose value the code does not give, as paths such as `inputSchema.properties.id`.
     unresolved: tuple[str, ...] = ()

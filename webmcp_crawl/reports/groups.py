@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
@@ -30,12 +31,14 @@ def weigh(*ranks: int) -> int:
     return int("".join(str(int(rank)) for rank in ranks))
 
 
-def heaviest(findings: Iterable[tuple[str, int, Finding]], limit: int) -> tuple[list[RecurringFinding], int]:
-    """Group findings by the key given with each: the `limit` heaviest groups, and the count of all."""
+def heaviest(
+    findings: Iterable[tuple[str, int, Finding]], limit: int
+) -> tuple[list[RecurringFinding], Counter[int]]:
+    """Group findings by their keys: the `limit` heaviest groups, and how many have each weight."""
     rows = ((key, weight, codec.dumps(finding), finding.page) for key, weight, finding in findings)
     with closing(sqlite3.connect("")) as table:
         table.executescript(files(__package__).joinpath("groups.sql").read_text())
         table.executemany("INSERT INTO arrivals VALUES (?, ?, ?, ?)", rows)
         kept = table.execute("SELECT * FROM worst_first LIMIT ?", (limit,))
         groups = [RecurringFinding(codec.loads(Finding, finding), pages) for finding, pages in kept]
-        return groups, table.execute("SELECT count(*) FROM groups").fetchone()[0]
+        return groups, Counter(dict(table.execute("SELECT weight, count(*) FROM groups GROUP BY weight")))

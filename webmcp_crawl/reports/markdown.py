@@ -15,8 +15,8 @@ _PLAIN = re.compile(r"""[A-Z](?:[A-Za-z0-9 ,'"()-]|(?<=[a-z0-9])_(?=[a-z0-9])|[.
 
 
 def render_markdown(summary: Summary) -> str:
-    sections = [_verdict(summary), _findings(summary), _gaps(summary), _stale(summary), _versions(summary)]
-    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+    sections = [part(summary) for part in (_verdict, _findings, _gaps, _unreached, _stale, _versions)]
+    return "\n\n".join(filter(None, ("\n".join(lines).lstrip() for lines in sections))) + "\n"
 
 
 def code(text: str, limit: int = 300) -> str:
@@ -36,7 +36,7 @@ def _verdict(summary: Summary) -> Iterator[str]:
     if outcome := verdict.outcome(summary):
         yield f"\n**{outcome}**"
     yield f"\n{verdict.coverage(summary)} {verdict.findings(summary)}"
-    warnings = verdict.caveats(summary)
+    warnings = verdict.caveats(summary) + verdict.code_caveats(summary.code)
     if missed := summary.pages.missed:
         warnings.append(f"{verdict.counted(missed, 'page')} not inspected, or only in part: see below.")
     if summary.sarif_left_out:
@@ -60,6 +60,7 @@ def _finding(group: RecurringFinding) -> Iterator[str]:
     tool = "" if finding.tool is None else f" in {code(finding.tool, 80)}"
     position = verdict.position(finding)
     state = {"new": " (new)", "unchanged": " (in the baseline)", None: ""}[finding.baseline]
+    state += "" if finding.seen else " (in the code)"
     at = f" at {code(position)}" if position else ""
     yield f"- **{finding.severity.capitalize()}**{state} {code(finding.rule)}{tool}{at}"
     yield f"  - {_prose(finding.message)}"
@@ -79,6 +80,22 @@ def _gaps(summary: Summary) -> Iterator[str]:
         yield from (f"  - {code(page.url)}: {code(page.reason)}" for page in gap.examples[:5])
     if rest := sum(gap.pages for gap in summary.not_inspected[_GAPS:]):
         yield f"- **{rest:,}** for other causes"
+
+
+def _unreached(summary: Summary) -> Iterator[str]:
+    found = summary.code
+    lists = {
+        "Found only in the code": [f"{code(tool.name, 80)} on {code(tool.page)}" for tool in found.unreached],
+        "Code that was not read": list(map(code, found.unread)),
+        "Routes left out, since loading one may act": list(map(code, found.routes)),
+    }
+    totals = found.tools_unreached, len(found.unread), found.routes_left_out
+    for (title, items), total in zip(lists.items(), totals, strict=True):
+        if items:
+            yield f"\n## {title}\n"
+            yield from (f"- {item}" for item in items)
+        if total > len(items):
+            yield f"- … and {total - len(items):,} more, in `pages.jsonl`"
 
 
 def _stale(summary: Summary) -> Iterator[str]:

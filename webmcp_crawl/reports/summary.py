@@ -1,12 +1,13 @@
 """The contents of `summary.json`. `summary.schema.json` is generated from these classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from webmcp_crawl.records.finding import Confidence, Severity
 from webmcp_crawl.records.page import Status
 from webmcp_crawl.records.run import Shard
 from webmcp_crawl.records.version import FORMAT
+from webmcp_crawl.reports.coverage import CodeCoverage
 from webmcp_crawl.reports.groups import RecurringFinding
 
 Outcome = Literal["passed", "failed", "incomplete", "interrupted"]
@@ -55,6 +56,8 @@ class FindingCounts:
     total: int
     suppressed: int
     filtered: int
+    # Those of the filtered ones that have the same cause as a finding that is shown.
+    folded: int = 0
     shown: int
     # The rest count the shown ones. `new` and `unchanged` are null without a baseline.
     distinct: int
@@ -62,16 +65,20 @@ class FindingCounts:
     unchanged: int | None
     by_severity: dict[str, int]
     by_rule: dict[str, int]
+    # Here a finding that recurs on many pages counts once.
+    causes_by_severity: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gate:
     fail_on: Severity | None
     require_complete: bool
+    require_reached: bool = False
     min_severity: Severity
     min_confidence: Confidence
-    # How many findings fail it.
+    # How many findings fail it, and how many if one that recurs on many pages counts once.
     failing: int
+    failing_causes: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,6 +114,7 @@ class Summary:
     tools: int
     # Here a name counts once in each frame of each page.
     tool_sightings: int = 0
+    code: CodeCoverage = field(default_factory=CodeCoverage)
     findings: FindingCounts
     gate: Gate
     stale_suppressions: tuple[StaleSuppression, ...]

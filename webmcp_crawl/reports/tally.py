@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page, Status
+from webmcp_crawl.reports.coverage import CodeCoverage, CodeTally
 from webmcp_crawl.reports.groups import digest, heaviest, weigh
 from webmcp_crawl.reports.summary import (
     EXIT_CODES,
@@ -32,7 +34,7 @@ def summarize(folder: RunFolder, config: Config, worst: int = _WORST) -> Summary
     run, pages, findings = folder.run(), PageTally(), _FindingTally(config)
     for page in folder.pages():
         pages.add(page)
-    groups, distinct = heaviest(findings.listed(folder.findings()), worst)
+    groups, weights = heaviest(findings.listed(folder.findings()), worst)
     counts = pages.counts()
     finished = run is None or run.state == "finished"
     summary = Summary(
@@ -54,8 +56,9 @@ def summarize(folder: RunFolder, config: Config, worst: int = _WORST) -> Summary
         not_inspected=pages.gaps(),
         tools=pages.tools,
         tool_sightings=pages.sightings,
-        findings=findings.counts(distinct),
-        gate=findings.gate(),
+        code=pages.code,
+        findings=findings.counts(weights),
+        gate=findings.gate(weights),
         stale_suppressions=findings.stale_suppressions(),
         worst=tuple(groups),
     )
@@ -68,6 +71,8 @@ def _outcome(summary: Summary) -> Outcome:
     if summary.state == "interrupted":
         return "interrupted"
     if summary.inspected_nothing or (summary.gate.require_complete and not summary.complete):
+        return "incomplete"
+    if summary.gate.require_reached and not summary.code.all_reached:
         return "incomplete"
     return "failed" if summary.gate.failing else "passed"
 
@@ -86,6 +91,7 @@ class PageTally:
         self.causes: Counter[tuple[Status, str]] = Counter()
         self._examples: dict[tuple[Status, str], list[Missed]] = defaultdict(list)
         self._listed_tools = 0
+        self.code_tally = CodeTally()
         # Hashes, because a page chooses how long a name is.
         self._page_tools: set[int] = set()
 
@@ -98,7 +104,13 @@ class PageTally:
         """A name counts once for its origin, on however many pages. Each entry of a listing is a tool."""
         return len(self._page_tools) + self._listed_tools
 
+    @cached_property
+    def code(self) -> CodeCoverage:
+        """Ask for it once all pages have been added."""
+        return self.code_tally.coverage(self.tools)
+
     def add(self, page: Page) -> None:
+        self.code_tally.add(page)
         self.statuses[page.status] += 1
         self.with_tools += bool(page.tools)
         self.sightings += count_tools(page)
@@ -141,7 +153,11 @@ class _FindingTally:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._unused = list(config.suppressions)
-        self._total = self._suppressed = self._failing = 0
+        self._total = self._suppressed = self._folded = self._failing = 0
+        # Each finding that a page was not inspected is a cause of its own.
+        self._gaps: Counter[int] = Counter()
+        # Findings of one weight are alike in all that the gate goes by.
+        self._examples: dict[int, Finding] = {}
         self._compared = config.baseline is not None
         self._states: Counter[str | None] = Counter()
         self._severities: Counter[Severity] = Counter()
@@ -155,36 +171,49 @@ class _FindingTally:
             self._unused = [entry for entry in self._unused if not entry.covers(finding)]
             if finding.suppression is not None:
                 self._suppressed += 1
+            elif self._config.folds(finding):
+                self._folded += 1
             elif self._config.shows(finding):
+                self._examples[_weight(finding)] = finding
                 self._failing += self._config.fails_gate(finding)
                 self._states[finding.baseline] += 1
                 self._severities[finding.severity] += 1
                 self._rules[finding.rule] += 1
                 # Pages that were not inspected have a section of their own.
-                if finding.rule != "not-inspected":
+                if finding.rule == "not-inspected":
+                    self._gaps[_weight(finding)] += 1
+                else:
                     yield _key(finding), _weight(finding), finding
 
-    def counts(self, distinct: int) -> FindingCounts:
+    def counts(self, weights: Counter[int]) -> FindingCounts:
         shown = self._rules.total()
+        causes: Counter[Severity] = Counter()
+        for weight, count in (weights + self._gaps).items():
+            causes[self._examples[weight].severity] += count
         return FindingCounts(
             total=self._total,
             suppressed=self._suppressed,
             filtered=self._total - self._suppressed - shown,
             shown=shown,
-            distinct=distinct,
+            folded=self._folded,
+            distinct=weights.total(),
             new=self._states["new"] if self._compared else None,
             unchanged=self._states["unchanged"] if self._compared else None,
             by_severity={severity.value: self._severities[severity] for severity in reversed(Severity)},
             by_rule=dict(sorted(self._rules.items())),
+            causes_by_severity={severity.value: causes[severity] for severity in reversed(Severity)},
         )
 
-    def gate(self) -> Gate:
+    def gate(self, weights: Counter[int]) -> Gate:
+        causes = (weights + self._gaps).items()
         return Gate(
             fail_on=self._config.fail_on,
             require_complete=self._config.require_complete,
+            require_reached=self._config.require_reached,
             min_severity=self._config.min_severity,
             min_confidence=self._config.min_confidence,
             failing=self._failing,
+            failing_causes=sum(n for weight, n in causes if self._config.fails_gate(self._examples[weight])),
         )
 
     def stale_suppressions(self) -> tuple[StaleSuppression, ...]:
@@ -207,4 +236,6 @@ def _key(finding: Finding) -> str:
 
 
 def _weight(finding: Finding) -> int:
-    return weigh(finding.baseline != "unchanged", finding.severity.rank, finding.confidence.rank)
+    return weigh(
+        finding.baseline != "unchanged", finding.severity.rank, finding.confidence.rank, finding.seen
+    )

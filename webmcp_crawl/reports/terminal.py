@@ -1,6 +1,7 @@
 """The closing summary. Page text goes into `Text` objects, which Rich never reads as markup."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -8,6 +9,7 @@ from rich.text import Text
 
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.reports import verdict
+from webmcp_crawl.reports.coverage import CodeCoverage
 from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.text.visible import visible
@@ -29,7 +31,12 @@ def print_summary(console: Console, summary: Summary, listed: int) -> None:
     blocks = [list(_finding(group)) for group in summary.worst[:listed]]
     if (more := summary.findings.distinct - len(blocks)) > 0:
         blocks.append([Text(f"… and {more:,} more.", "dim")])
-    blocks += [list(_gaps(summary)), list(_stale(summary)), list(_verdict(summary))]
+    blocks += [
+        list(_gaps(summary)),
+        list(_code(summary.code)),
+        list(_stale(summary)),
+        list(_verdict(summary)),
+    ]
     for number, block in enumerate(filter(None, blocks)):
         if number:
             console.line()
@@ -60,6 +67,8 @@ def finding_heading(finding: Finding, severity_width: int = 0) -> Text:
         heading.append(f"  {visible(finding.tool, 80)}", "magenta")
     if finding.path:
         heading.append(f"  {visible(finding.path, 100)}", "dim")
+    if not finding.seen:
+        heading.append("  (in the code)", "italic")
     if finding.suppression:
         heading.append("  (suppressed)", "italic")
     elif finding.baseline:
@@ -100,6 +109,29 @@ def _gaps(summary: Summary) -> Iterator[RenderableType]:
         yield _indented(f"{rest:,} for other causes", by=2)
 
 
+def _code(code: CodeCoverage) -> Iterator[RenderableType]:
+    if code.tools_unreached:
+        yield Text(f"{verdict.counted(code.tools_unreached, 'tool')} found only in the code:", "bold yellow")
+        for origin, tools in groupby(code.unreached, lambda tool: tool.origin):
+            yield _indented(f"{origin}: {', '.join(visible(tool.name, 80) for tool in tools)}", by=2)
+        yield from _more(code.tools_unreached - len(code.unreached))
+        yield _indented(verdict.REACHING, "dim", by=2)
+    if code.routes_left_out:
+        routes = verdict.counted(code.routes_left_out, "route")
+        yield Text(f"{routes} left out, since loading one may act. To visit one, use --route:", "bold yellow")
+        yield from (_indented(url, "dim", by=2) for url in code.routes[:_GAPS])
+        yield from _more(code.routes_left_out - _GAPS)
+    if code.pages_with_unread_code:
+        pages = verdict.counted(code.pages_with_unread_code, "page")
+        yield Text(f"{pages} with code that was not read, and may define more tools:", "bold yellow")
+        yield from (_indented(said, "dim", by=2) for said in code.unread[:_GAPS])
+
+
+def _more(count: int) -> Iterator[RenderableType]:
+    if count > 0:
+        yield _indented(f"… and {count:,} more, in pages.jsonl", "dim", by=2)
+
+
 def _stale(summary: Summary) -> Iterator[RenderableType]:
     for stale in summary.stale_suppressions:
         said = f"{stale.state.capitalize()} suppression: {stale.suppression} ({stale.reason})"
@@ -108,7 +140,7 @@ def _stale(summary: Summary) -> Iterator[RenderableType]:
 
 def _verdict(summary: Summary) -> Iterator[RenderableType]:
     caveats = verdict.caveats(summary)
-    whole = summary.complete and not caveats
+    whole = verdict.is_whole(summary)
     yield Text(verdict.coverage(summary))
     yield from (Text(caveat, "bold yellow") for caveat in caveats)
     yield Text(verdict.findings(summary), "green" if whole and not summary.findings.total else "bold")

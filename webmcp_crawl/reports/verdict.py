@@ -2,6 +2,7 @@
 
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.reports.coverage import CodeCoverage
 from webmcp_crawl.reports.summary import Summary
 
 _ENDINGS = {
@@ -9,6 +10,7 @@ _ENDINGS = {
     "interrupted": "The run was interrupted.",
     "out-of-time": "The run stopped at its time budget.",
 }
+REACHING = "To see them registered, try --depth, --route PATH or --storage-state."
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,9 +27,28 @@ def coverage(summary: Summary) -> str:
         else f"{pages.ok:,} of {counted(pages.total, 'page')}"
     )
     found = f"{tools} on {counted(pages.with_tools, 'page')}" if summary.tools else "no tools"
-    return f"Inspected {seen}" + (
-        "." if summary.inspected_nothing and not summary.tools else f" and found {found}."
-    )
+    if summary.inspected_nothing and not summary.tools:
+        return f"Inspected {seen}."
+    return " ".join(filter(None, (f"Inspected {seen} and found {found}.", defined(summary.code))))
+
+
+def defined(code: CodeCoverage) -> str:
+    """Empty where the code has no more tools than were seen."""
+    if not code.tools_unreached:
+        return ""
+    seen = code.tools_defined - code.tools_unreached
+    tools = counted(code.tools_defined, "tool")
+    return f"The code defines {tools}: {seen:,} seen, {code.tools_unreached:,} not reached."
+
+
+def code_caveats(code: CodeCoverage) -> list[str]:
+    said = []
+    if code.tools_unreached:
+        said.append(f"{counted(code.tools_unreached, 'tool')} checked from the code only. {REACHING}")
+    if code.pages_with_unread_code:
+        pages = counted(code.pages_with_unread_code, "page")
+        said.append(f"Some code of {pages} was not read, and may define more tools.")
+    return said
 
 
 def caveats(summary: Summary | Run) -> list[str]:
@@ -44,21 +65,30 @@ def caveats(summary: Summary | Run) -> list[str]:
     return said
 
 
+def is_whole(summary: Summary) -> bool:
+    return summary.complete and not caveats(summary) and not summary.code.pages_with_unread_code
+
+
 def findings(summary: Summary) -> str:
     counts = summary.findings
-    levels = ", ".join(f"{count:,} {severity}" for severity, count in counts.by_severity.items() if count)
+    causes = counts.causes_by_severity
+    levels = ", ".join(f"{count:,} {severity}" for severity, count in causes.items() if count)
     if counts.shown:
-        said = f"{counted(counts.shown, 'finding')}: {levels}."
-        if repeats := counts.shown - counts.by_rule.get("not-inspected", 0) - counts.distinct:
-            said = f"{said[:-1]}, counting {counted(repeats, 'repeat')}."
+        said = f"{counted(sum(causes.values()), 'finding')}: {levels}."
+        if counts.shown > sum(causes.values()):
+            said += f" With repeats on other pages, {counts.shown:,}."
     elif summary.inspected_nothing:
         said = "Nothing was checked."
     else:
-        whole = summary.complete and not caveats(summary)
+        whole = is_whole(summary)
         said = f"No findings{' to show' if counts.total else ''}{'' if whole else ' in what was inspected'}."
     if counts.shown and counts.new is not None:
         said += f" {counts.new:,} new, {counts.unchanged:,} in the baseline."
-    unlisted = {"suppressed": counts.suppressed, "below the filters": counts.filtered}
+    unlisted = {
+        "suppressed": counts.suppressed,
+        "below the filters": counts.filtered - counts.folded,
+        "with the same cause as another": counts.folded,
+    }
     if others := ", ".join(f"{count:,} {why}" for why, count in unlisted.items() if count):
         said += f" Not listed: {others}."
     return said
@@ -68,17 +98,24 @@ def outcome(summary: Summary) -> str | None:
     """Why the exit code is what it is; None where no gate was asked for and nothing went wrong."""
     gate = summary.gate
     noun = "finding" if summary.findings.new is None else "new finding"
-    failing = f"{counted(gate.failing, noun)} at or above {gate.fail_on}"
+    failing = f"{counted(gate.failing_causes, noun)} at or above {gate.fail_on}"
     if summary.inspected_nothing:
         return "Incomplete: no page could be inspected."
     if summary.outcome == "incomplete":
         also = f" The gate failed too: {failing}." if gate.failing else ""
-        return f"Incomplete: not every page was inspected, as --require-complete demands.{also}"
+        if gate.require_complete and not summary.complete:
+            return f"Incomplete: not every page was inspected, as --require-complete demands.{also}"
+        lack = (
+            "not every tool in the code was seen"
+            if summary.code.tools_unreached
+            else "some code was not read"
+        )
+        return f"Incomplete: {lack}, and --require-reached was given.{also}"
     if gate.failing:
         return f"Gate failed: {failing}."
     if gate.fail_on is None or summary.outcome == "interrupted":
         return None
-    scope = "" if summary.complete and not caveats(summary) else " for what was inspected"
+    scope = "" if is_whole(summary) else " for what was inspected"
     return f"Gate passed{scope}: no {noun} at or above {gate.fail_on}."
 
 

@@ -1,19 +1,20 @@
 """Running the rules over a page."""
 
 import hashlib
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import orjson
+from cachetools import LRUCache
 
 from webmcp_crawl.records.finding import Confidence, Finding, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.fingerprint import Fingerprints, cause
 from webmcp_crawl.rules.registry import all_rules, builtin_rules
-from webmcp_crawl.rules.rule import Hit, PageView, Rule
+from webmcp_crawl.rules.rule import BaselineSite, Hit, PageView, Rule
+from webmcp_crawl.rules.unresolved import rests_on_a_gap
 from webmcp_crawl.rules.unreviewed_tool import failure, unreviewed_tool
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.origins import OPAQUE, origin_of
@@ -40,13 +41,15 @@ class Linter:
         # to the thousands of sites that share a platform's tools. Added rules make no such promise.
         self._cached_rules = [rule for rule in tool_rules if rule.id in builtin_rules()]
         self._added_rules = [rule for rule in tool_rules if rule.id not in builtin_rules()]
-        self._cache: OrderedDict[bytes, _Verdicts] = OrderedDict()
+        self._cache: LRUCache[bytes, _Verdicts] = LRUCache(_CACHED_TOOLS)
 
-    def lint(self, page: Page, previous: Page | None = None) -> list[Finding]:
+    def lint(
+        self, page: Page, previous: Page | None = None, baseline: BaselineSite | None = None
+    ) -> list[Finding]:
         """One finding for each cause, the worst first. A rule that fails gives `unreviewed-tool`."""
         fingerprints = Fingerprints(page, self._aliases)
         findings: dict[object, Finding] = {}
-        for rule, hit, version in self._verdicts(page, previous):
+        for rule, hit, version in self._verdicts(page, previous, baseline):
             draft = draft_finding(page, rule, hit, version)
             # A page's versions of a tool are one tool. Each entry of a listing is a tool of its own.
             identity = (cause(draft, hit.key), version if page.kind == "listing" else None)
@@ -57,16 +60,21 @@ class Linter:
     def hits(self, tool: Tool) -> _Verdicts:
         """What the tool rules say of one tool."""
         key = _content_key(tool)
-        verdicts = self._cache.pop(key, None) if key else None
+        verdicts = self._cache.get(key) if key else None
         if verdicts is None:
             verdicts = _run(self._cached_rules, tool)
-        if key:
-            self._cache[key] = verdicts
-            if len(self._cache) > _CACHED_TOOLS:
-                self._cache.popitem(last=False)
-        return verdicts + _run(self._added_rules, tool)
+            if key:
+                self._cache[key] = verdicts
+        verdicts += _run(self._added_rules, tool)
+        return (
+            tuple(each for each in verdicts if not rests_on_a_gap(tool, *each))
+            if tool.unresolved
+            else verdicts
+        )
 
-    def _verdicts(self, page: Page, previous: Page | None) -> Iterator[tuple[Rule[Any], Hit, int | None]]:
+    def _verdicts(
+        self, page: Page, previous: Page | None, baseline: BaselineSite | None
+    ) -> Iterator[tuple[Rule[Any], Hit, int | None]]:
         # Each entry keeps its tool alive, so that Python cannot give that `id` to another object.
         known: dict[int, tuple[Tool, _Verdicts]] = {}
 
@@ -75,11 +83,15 @@ class Linter:
                 known[id(tool)] = tool, self.hits(tool)
             return known[id(tool)][1]
 
-        for version, tool in enumerate(page.tools):
+        for version, tool in enumerate(page.defined):
             for rule, hit in hits(tool):
                 yield rule, hit, version
-        for rule, hit in _run(self._page_rules, PageView(page, previous, hits, self._aliases)):
-            yield rule, hit, hit.version if hit.version in range(len(page.tools)) else None
+        for rule, hit in _run(self._page_rules, PageView(page, previous, hits, self._aliases, baseline)):
+            yield (
+                rule,
+                hit,
+                hit.version if hit.version in range(len(page.tools) + len(page.unreached)) else None,
+            )
 
 
 def _run(rules: list[Rule[Subject]], subject: Subject) -> _Verdicts:
@@ -115,7 +127,9 @@ def _content_key(tool: Tool) -> bytes | None:
 
 def draft_finding(page: Page, rule: Rule[Any], hit: Hit, version: int | None) -> Finding:
     """A hit in its place, before it has a fingerprint and before its text is escaped."""
-    tool = None if version is None else page.tools[version]
+    index, seen = version or 0, len(page.tools)
+    tool = None if version is None else page.tools[index] if index < seen else page.unreached[index - seen]
+    unreached = index - seen if tool and index >= seen else None
     origin = hit.origin or (tool.origin if tool else None)
     if origin is None and page.kind == "page" and (top := origin_of(page.final_url or page.url)) != OPAQUE:
         origin = top
@@ -127,7 +141,9 @@ def draft_finding(page: Page, rule: Rule[Any], hit: Hit, version: int | None) ->
         page=page.url,
         origin=origin,
         tool=tool.name if tool else hit.tool,
-        version=version,
+        version=version if unreached is None else None,
+        seen=not (tool and tool.from_code),
+        unreached=unreached,
         path=hit.path,
         message=hit.message,
         evidence=mask(hit.evidence),

@@ -25,11 +25,23 @@ class Hit:
     key: str = ""
     # Where the rule's general advice is not precise enough.
     fix: str | None = None
-    # Page rules only: the index in `Page.tools`, or a bare name for a tool that never registered.
+    # Page rules only: the index in `Page.defined`, or a bare name for a tool that never registered.
     version: int | None = None
     tool: str | None = None
     origin: str | None = None
     source: Source | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class BaselineSite:
+    """What the baseline has of a page's site, over all of its pages."""
+
+    # The tools that it saw or found in the code.
+    names: frozenset[str] = frozenset()
+    # Whether it looked for tools in the code, which the first release did not.
+    code_searched: bool = False
+    # The tools that this run has anywhere, where that is known at the start, as for a source tree.
+    names_now: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +55,8 @@ class PageView:
     hits: Callable[[Tool], tuple[tuple["Rule[Tool]", Hit], ...]]
     # An origin of this page, to the origin that it had in `previous`.
     aliases: Mapping[str, str] = field(default_factory=dict)
+    # None without a baseline, or if the baseline inspected no page of this site.
+    baseline: BaselineSite | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

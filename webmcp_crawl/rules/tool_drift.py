@@ -39,17 +39,18 @@ def tool_drift(view: PageView) -> Iterator[Hit]:
     A tool that was reviewed once is trusted from then on. It is high when the tool turned poisoned or gained
     power, medium when it says something else, low for a small edit and info for refreshed values. Nothing is
     claimed unless the page was fully inspected both times. An output schema, or text in annotations, is
-    compared only if the earlier record has some, since older releases recorded neither.
+    compared only if the earlier record has some, since older releases recorded neither. A tool that is only
+    in the code is compared with what the code said before.
     """
     page, previous = view.page, view.previous
     if previous is None or not (previous.inspected and page.inspected):
         return
-    known: dict[tuple[str, str], dict[bytes, Tool]] = defaultdict(dict)
-    for tool in previous.tools:
+    known: dict[tuple[object, ...], dict[bytes, Tool]] = defaultdict(dict)
+    for tool in previous.defined:
         # The earlier run may hold a secret of a kind that is masked only now.
         earlier = _comparable(normalize_record(tool), view.aliases)
         known[_identity(previous, tool, view.aliases)][definition(earlier)] = earlier
-    for version, tool in enumerate(page.tools):
+    for version, tool in enumerate(page.defined):
         versions, now = known[_identity(page, tool, view.aliases)], _comparable(tool, view.aliases)
         if definition(now) in versions:
             continue
@@ -67,9 +68,11 @@ def tool_drift(view: PageView) -> Iterator[Hit]:
             )
 
 
-def _identity(page: Page, tool: Tool, aliases: Mapping[str, str]) -> tuple[str, str]:
+def _identity(page: Page, tool: Tool, aliases: Mapping[str, str]) -> tuple[object, ...]:
     """The page's own tools stay its own when it starts to redirect to www."""
-    return "" if tool.origin == top_origin(page, tool) else stable(tool.origin or "", aliases), tool.name
+    origin = "" if tool.origin == top_origin(page, tool) else stable(tool.origin or "", aliases)
+    # A field that could be read only once would look as if it had changed.
+    return origin, tool.name, tool.from_code, tool.unresolved
 
 
 def _comparable(tool: Tool, aliases: Mapping[str, str]) -> Tool:

@@ -63,6 +63,9 @@ class Frontier:
             if self._per_site[site] < self._job.config.max_pages_per_site and self._take(url):
                 yield _link(url, page, pending.listed)
 
+    def has_taken(self, url: str) -> bool:
+        return mask(_normalized(url) or url) in self._taken
+
     def close(self) -> None:
         self._taken.close()
 

@@ -1,7 +1,7 @@
 """What one crawl is to do."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -22,6 +22,8 @@ class Job:
     sitemaps: tuple[str, ...] = ()
     # The origin of a --serve folder, whose robots.txt is meant for its real home.
     served: str | None = None
+    # For the front page of a --serve folder, the URLs of the folder's scripts that may define tools.
+    folder_scripts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     list_hash: str
     # None for a new folder under output/.
     out: Path | None

@@ -25,6 +25,7 @@ from webmcp_crawl.signals import DISCOVERED, LIST_READ, RECORDED_BEFORE, TAKEN, 
 from webmcp_crawl.spiders import sitemaps
 from webmcp_crawl.spiders.frontier import Frontier
 from webmcp_crawl.spiders.job import Job
+from webmcp_crawl.targets.app_routes import may_act
 from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.target import PendingPage, Target
 from webmcp_crawl.text.masking import shorten
@@ -144,11 +145,12 @@ class SitesSpider(Spider):
         # A page that the shutdown cut short gets no record, so that a resume visits it.
         if page is None or (self._shutdown.requested and result.browser_fault):
             return
-        links = (
-            list(self._frontier.links(pending, page, result.links))
-            if page.status in ("ok", "partial")
-            else []
-        )
+        links: list[PendingPage] = []
+        if page.status in ("ok", "partial") and pending.depth < self.job.config.depth:
+            routes = [url for url in result.routes if not may_act(url)]
+            links += self._frontier.links(pending, page, (*result.links, *routes))
+            left_out = (url for url in result.routes if may_act(url) and not self._frontier.has_taken(url))
+            page = replace(page, routes_left_out=tuple(left_out))
         self.crawler.stats.inc_value(TAKEN, len(links))
         self.crawler.stats.inc_value(DISCOVERED, len(links))
         yield PageItem(replace(page, links=tuple(link.url for link in links)), origin_of(pending.listed))

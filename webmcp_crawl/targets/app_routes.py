@@ -1,12 +1,21 @@
-"""URLs that no list names: those of `--route` and `--replace-origin`."""
+"""URLs that no list names: those of `--route`, of `--replace-origin` and of an app's router."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import urlsplit
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.targets.seen import Seen
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.targets.urls import listed_url
 from webmcp_crawl.text.origins import origin_of
+
+_ACTING = re.compile(
+    r"(?:log|sign)[-_]?(?:out|off)|delete|remove|destroy|erase|purge|deactivate|unsubscribe|revoke|cancel"
+    r"|confirm|check[-_]?out|purchase|place[-_]?order"
+    r"|(?<![a-z])(?:pay(?:ment|now)?|buy|charge|donate|verify|approve|accept|activate|reset|clear)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def moved(target: Target, origins: Mapping[str, str]) -> Target:
@@ -61,3 +70,9 @@ def _at(page: str, route: str) -> str:
         return listed_url(start + route.replace(" ", "%20")).url
     except ValueError as error:
         raise UsageError(f"Cannot use a --route: {error}.") from None
+
+
+def may_act(url: str) -> bool:
+    """Whether a route looks like logging out, deleting, confirming or paying, which it may do as it loads."""
+    parts = urlsplit(url)
+    return _ACTING.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "-", parts.path + parts.fragment)) is not None

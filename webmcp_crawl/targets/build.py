@@ -33,7 +33,7 @@ def read_build(given: str | Path) -> Build:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise UsageError(f"--serve: {given} {problem}. Name the folder that the site's build writes.")
-    pages = sorted(_pages(folder, folder, ()), key=lambda page: (len(page.parts), page))
+    pages = sorted(_files(folder, folder, PAGE_SUFFIXES), key=lambda page: (len(page.parts), page))
     if not pages:
         raise UsageError(f"--serve: {given} has no HTML pages. Build the site, and name its output folder.")
     indexes = [page for page in pages if page.name in INDEXES]
@@ -46,6 +46,11 @@ def read_build(given: str | Path) -> Build:
     paths = {_path_of(page, root, base) for page in pages if page.is_relative_to(root)}
     left_out = tuple(page for page in pages if not page.is_relative_to(root))
     return Build(root, base, confirmed, tuple(sorted(paths, key=lambda path: (path != base, path))), left_out)
+
+
+def script_paths(build: Build) -> dict[str, Path]:
+    files = sorted(_files(build.root, build.root, (".js", ".mjs")))
+    return {_path_of(file, build.root, build.base): file for file in files}
 
 
 def is_private(name: str) -> bool:
@@ -123,7 +128,9 @@ def _path_of(page: Path, root: Path, base: str) -> str:
     return path.removesuffix(page.name) if page.name in ("index.html", "index.csr.html") else path
 
 
-def _pages(root: Path, folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _files(
+    root: Path, folder: Path, suffixes: tuple[str, ...], above: tuple[Path, ...] = ()
+) -> Iterator[Path]:
     if folder.resolve() in above:
         return
     try:
@@ -134,6 +141,6 @@ def _pages(root: Path, folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         raise UsageError(f"--serve: cannot read {folder}: {error.strerror}.") from None
     for child in children:
         if child.is_dir():
-            yield from _pages(root, child, (*above, folder.resolve()))
-        elif child.suffix.lower() in PAGE_SUFFIXES:
+            yield from _files(root, child, suffixes, (*above, folder.resolve()))
+        elif child.suffix.lower() in suffixes:
             yield child

@@ -6,7 +6,7 @@ import mimetypes
 import os
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +14,15 @@ from pathlib import Path
 from socketserver import TCPServer
 from urllib.parse import quote, unquote
 
-from webmcp_crawl.targets.build import INDEXES, PAGE_SUFFIXES, Build, is_inside, is_private, read_build
+from webmcp_crawl.targets.build import (
+    INDEXES,
+    PAGE_SUFFIXES,
+    Build,
+    is_inside,
+    is_private,
+    read_build,
+    script_paths,
+)
 from webmcp_crawl.text.origins import host_of, is_loopback
 
 # Python's own table, never the machine's: a browser refuses a module served under the wrong type.
@@ -40,6 +48,8 @@ class Served:
     urls: tuple[str, ...]
     hash: str
     build: Build
+    # The file behind the URL of each script.
+    scripts: Mapping[str, Path]
 
 
 @contextlib.contextmanager
@@ -48,12 +58,17 @@ def serve(folder: str | Path) -> Iterator[Served]:
     build = read_build(folder)
     with _listen(build, Path(folder).resolve()) as server:
         origin = f"http://127.0.0.1:{server.server_address[1]}"
-        urls = tuple(origin + quote(os.fsencode(path), "/@!$&'()*+,;=:[]") for path in build.paths)
+        urls = tuple(_url(origin, path) for path in build.paths)
+        scripts = {_url(origin, path): file for path, file in script_paths(build).items()}
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            yield Served(origin, urls, hashlib.sha256("\n".join(urls).encode()).hexdigest(), build)
+            yield Served(origin, urls, hashlib.sha256("\n".join(urls).encode()).hexdigest(), build, scripts)
         finally:
             server.shutdown()
+
+
+def _url(origin: str, path: str) -> str:
+    return origin + quote(os.fsencode(path), "/@!$&'()*+,;=:[]")
 
 
 def _listen(build: Build, folder: Path) -> "_Server":

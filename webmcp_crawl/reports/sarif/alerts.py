@@ -23,7 +23,8 @@ def select(findings: Iterable[Finding], config: Config, limit: int) -> tuple[lis
         for finding in findings
         if config.shows(finding) and not (config.omit_suppressed and finding.suppression is not None)
     )
-    return heaviest(((_key(finding), _weight(finding), finding) for finding in wanted), limit)
+    alerts, weights = heaviest(((_key(finding), _weight(finding), finding) for finding in wanted), limit)
+    return alerts, weights.total()
 
 
 def results(
@@ -43,7 +44,7 @@ def _key(finding: Finding) -> str:
 
 def _weight(finding: Finding) -> int:
     is_open, is_new = finding.suppression is None, finding.baseline != "unchanged"
-    return weigh(is_open, finding.severity.rank, is_new, finding.confidence.rank)
+    return weigh(is_open, finding.severity.rank, is_new, finding.confidence.rank, finding.seen)
 
 
 def _identity(finding: Finding, config: Config) -> str:
@@ -81,6 +82,7 @@ def _result(
         "pages": alert.pages,
         "origin": finding.origin,
         "tool": finding.tool and escaped(finding.tool, 200),
+        "seen": None if finding.seen else False,
         "path": finding.path,
         "evidence": finding.evidence or None,
         "sourceUrl": finding.source and escaped(finding.source.url, 2000),
@@ -116,7 +118,7 @@ def _message(alert: RecurringFinding) -> str:
     if finding.fix:
         lines.append(f"Fix: {inert(finding.fix)}")
     others = f" and {counted(alert.pages - 1, 'more page')}" if alert.pages > 1 else ""
-    lines.append(f"Seen on {address(finding.page)}{others}")
+    lines.append(f"{'Seen on' if finding.seen else 'Found in the code of'} {address(finding.page)}{others}")
     lines.append(
         f"Severity {finding.severity}, confidence {finding.confidence}, "
         f"fingerprint {inert(finding.fingerprint)}."

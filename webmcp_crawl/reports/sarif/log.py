@@ -65,6 +65,8 @@ def _run(kept: Sequence[RecurringFinding], total: int, summary: Summary, config:
             "complete": summary.complete,
             "pages": summary.pages.total,
             "pagesNotInspected": summary.pages.missed,
+            "toolsSeen": summary.tools,
+            "toolsDefined": summary.code.tools_defined,
             "resultsLeftOut": total - len(kept),
         },
     }
@@ -75,6 +77,8 @@ def _notifications(summary: Summary, config: Config) -> Iterator[dict[str, Any]]
         yield _note("nothing-inspected", "No page could be inspected.", "error")
     for caveat in verdict.caveats(summary):
         yield _note("incomplete-run", caveat)
+    for caveat in verdict.code_caveats(summary.code):
+        yield _note("not-reached", caveat)
     for gap in summary.not_inspected:
         for page in gap.examples:
             text = f"{address(page.url)} was not fully inspected ({gap.status}): {inert(page.reason, 300)}"

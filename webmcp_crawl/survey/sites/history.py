@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import orjson
 
@@ -97,10 +97,19 @@ def _folded(entries: Iterable[tuple[T, str]]) -> dict[T, list[str]]:
     return {entry: list(dict.fromkeys(urls)) for entry, urls in pages.items()}
 
 
+class _Visit(NamedTuple):
+    span: NightSpan
+    status: str
+    cause: str | None
+    reason: str | None
+    # A digest of the page's tools, if it had any.
+    tools: str | None
+
+
 class _PageHistory:
     def __init__(self, nights: Sequence[Night], spans: list[NightSpan]) -> None:
         self._nights = nights
-        self._visits = [(span, *orjson.loads(span.detail)) for span in spans if span.offset is not None]
+        self._visits = [_Visit(s, *orjson.loads(s.detail)) for s in spans if s.offset is not None]
         self._findings = [(span, codec.loads(Finding, span.detail)) for span in spans if span.offset is None]
 
     def outcomes(self) -> list[Outcome]:
@@ -108,7 +117,7 @@ class _PageHistory:
         previous = None
         for span, status, cause, reason, tools in self._visits:
             seen = "Has tools" if tools else "No tools" if status == "ok" else "Tools unknown"
-            note = f"{seen}. {shown(reason or cause, 300)}" if reason or cause else seen
+            note = f"{seen}. {shown(reason or cause or '', 300)}" if reason or cause else seen
             first, nights = self._nights[span.first].date, span.last - span.first + 1
             # A tool that changes starts a new span, although the page's outcome stays the same.
             if previous == (span.first - 1, status, note):

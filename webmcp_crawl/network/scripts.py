@@ -1,0 +1,49 @@
+"""Fetching the scripts that a page names and has not loaded."""
+
+import asyncio
+from weakref import WeakValueDictionary
+
+from scrapy.crawler import Crawler
+
+from webmcp_crawl.network.downloads import SCRIPTS_SLOT, Downloads
+from webmcp_crawl.network.politeness import Politeness
+from webmcp_crawl.text.masking import shorten
+from webmcp_crawl.text.origins import host_of
+
+# As many as a browser opens to one host.
+_AT_ONCE = 6
+_SECONDS = 20
+
+
+class NotFetched(Exception):
+    """The message goes on from the URL. `status` is the site's answer, if it gave one."""
+
+    def __init__(self, reason: str, status: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class ScriptDownloads:
+    """A crawl has one, so that the limit for a host holds across its pages."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._downloads = Downloads(crawler)
+        self._politeness: Politeness = crawler.settings["WEBMCP_POLITENESS"]
+        self._hosts: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    async def get(self, url: str, listed: str) -> bytes:
+        if refusal := await self._politeness.refusal(url, listed):
+            raise NotFetched(f"was not fetched: {refusal.reason}")
+        turn = self._hosts.setdefault(host_of(url), asyncio.Semaphore(_AT_ONCE))
+        async with turn:
+            if self._politeness.paused(url):
+                raise NotFetched("was not fetched: the site's Retry-After has not passed")
+            try:
+                response = await self._downloads.get(
+                    url, listed, seconds=_SECONDS, retries=1, slot=SCRIPTS_SLOT
+                )
+            except Exception as error:
+                raise NotFetched(f"could not be fetched: {shorten(str(error), 200)}") from None
+        if response.status != 200:
+            raise NotFetched(f"gave HTTP {response.status}", response.status)
+        return response.body
