@@ -1,4 +1,5 @@
 const errors = (names) => Object.fromEntries(names.map((name) => [name, "error"]));
+const readonly = (names) => Object.fromEntries(names.split(" ").map((name) => [name, "readonly"]));
 
 export default [
   {
@@ -25,7 +26,7 @@ export default [
   {
     // The in-page collector's files share one scope, so only the report's can be checked name by name.
     files: ["webmcp_crawl/reports/**/*.js"],
-    languageOptions: { globals: { document: "readonly", Node: "readonly" } },
+    languageOptions: { globals: readonly("document Node URLSearchParams addEventListener history location scrollTo scrollY") },
     rules: errors(["eqeqeq", "no-undef", "no-unused-vars", "prefer-const"]),
   },
 ];

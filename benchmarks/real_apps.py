@@ -41,7 +41,7 @@ def measure(app: Path, flags: list[str]) -> tuple[int, ...]:
     missed, false = defined - seen - unreached, (seen | unreached) - defined
     for label, names in (("missed", missed), ("false", false)):
         if names:
-            print(f"  {app.name}, {label}: {ascii(sorted(names))}", file=sys.stderr)
+            print(f"  {app.name}, {label}: {sorted(names)!a}", file=sys.stderr)
     not_ok = sum(not page.inspected for page in pages)
     found = len(seen & defined), len(unreached & defined)
     return len(pages), not_ok, len(defined), *found, len(missed), len(false), seconds

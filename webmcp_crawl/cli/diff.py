@@ -11,6 +11,8 @@ from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.records.disk import explaining_disk_faults
 from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.reports import verdict
+from webmcp_crawl.reports.tally import PageTally
 from webmcp_crawl.survey.diff.log import ChangeLog
 from webmcp_crawl.survey.diff.pages import Comparison
 from webmcp_crawl.survey.diff.runs import diff_runs
@@ -42,3 +44,13 @@ def command(
             write_json(changes, sys.stdout)
         else:
             print_changes(changes, None if show_all else _ENTRIES_OF_A_KIND, "see --all or --json")
+            for name, folder in (("Old", old), ("New", new)):
+                if said := _defined(RunFolder(folder)):
+                    print(f"{name} run: {said}")
+
+
+def _defined(folder: RunFolder) -> str:
+    tally = PageTally()
+    for page in folder.pages():
+        tally.add(page)
+    return verdict.defined(tally.code)

@@ -110,13 +110,13 @@ def find_definitions(modules: Iterable[Module], *, seconds: float = TOTAL_SECOND
     )
 
 
-def definitions_named(program: Program, name: str) -> list[Definition]:
-    """Whatever has this literal as its `name`. The caller knows that there is such a tool."""
+def definitions_with(program: Program, key: str, text: str) -> list[Definition]:
+    """Whatever has this literal under `key`. The caller knows that there is such a tool."""
     view, found = View(program, Deadline(MODULE_SECONDS)), []
     with suppress(PastLimit, RecursionError):
-        for module in program.ask(("word", name))[:_MAX_NAMESAKES]:
+        for module in program.ask(("word", text))[:_MAX_NAMESAKES]:
             for syntax in view.scripts(module):
-                found += [_definition(program, each) for each in tools.named(view, syntax, name)]
+                found += [_definition(program, each) for each in tools.with_literal(view, syntax, key, text)]
     return found
 
 

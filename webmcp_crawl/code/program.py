@@ -56,7 +56,7 @@ class Program:
         return importers
 
     def _containing(self, word: str) -> Iterable[Module]:
-        wanted = word.encode()
+        wanted = word.encode(errors="replace")
         return (
             module
             for module in self.modules.values()

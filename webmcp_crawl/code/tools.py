@@ -14,7 +14,7 @@ from webmcp_crawl.code.module import Module
 from webmcp_crawl.code.names import NO_CALLS
 from webmcp_crawl.code.program import View
 from webmcp_crawl.code.schemas import Fields
-from webmcp_crawl.code.syntax import STRINGS, Syntax, arguments, field, unwrap
+from webmcp_crawl.code.syntax import STRINGS, Syntax, arguments, field, find_word, unwrap
 from webmcp_crawl.code.values import (
     GAP,
     UNDEFINED,
@@ -117,11 +117,12 @@ def shaped(view: View, syntax: Syntax, *, mentions_api: bool) -> Iterator[Outcom
         yield each_way(view, partial(_read, start=code, lazy=code, registered=False, named=named))
 
 
-def named(view: View, syntax: Syntax, name: str) -> Iterator[Found]:
-    for word in syntax.words(name, syntax.root):
+def with_literal(view: View, syntax: Syntax, key: str, text: str) -> Iterator[Found]:
+    for word in map(syntax.at, find_word(syntax.data, text.encode(errors="replace"), 0, len(syntax.data))):
+        view.deadline.check()
         string = syntax.parent(word) if word.type == "string_fragment" else None
-        key = field(syntax.parent(string), "key") if string and syntax.literal(string) == name else None
-        if key and syntax.key(key) == "name" and (holder := objects.holder(syntax, key)):
+        given = field(syntax.parent(string), "key") if string and syntax.literal(string) == text else None
+        if given and syntax.key(given) == key and (holder := objects.holder(syntax, given)):
             code = Expression(syntax, holder, NO_CALLS)
             outcomes = each_way(view, partial(_read, start=code, lazy=code, registered=False, named=True))
             yield from (found for found, _ in outcomes.found if found)

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from webmcp_crawl.code.checkout import Checkout, Place, is_test
-from webmcp_crawl.code.definitions import Definition, definitions_named, find_definitions
+from webmcp_crawl.code.definitions import Definition, definitions_with, find_definitions
 from webmcp_crawl.code.module import Module
 from webmcp_crawl.code.parsing import parse
 from webmcp_crawl.code.program import Program
@@ -22,15 +22,17 @@ class Written:
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._by_literal: dict[str, list[Definition]] = {}
+        self._with = lru_cache(maxsize=1024)(lambda key, text: definitions_with(self._program, key, text))
 
     def find(self, tool: Tool, traces: Sequence[Trace]) -> tuple[Place | None, Definition | None]:
         """`traces` are the registering call's frames, innermost first; for a form, its document."""
         calls = [trace.place for trace in traces if trace.place and tool.api == "imperative"]
-        files = {file for trace in traces for file in (*trace.files, *trace.bundled)}
+        # The files that may be the very ones that were served, the likeliest first.
+        own = list(dict.fromkeys(file for trace in traces for file in trace.files))
+        files = {*own, *(file for trace in traces for file in trace.bundled)}
         ran = bool(calls) or (tool.api == "declarative" and traces[0].own_document)
 
-        def strength(found: Definition) -> tuple[bool, ...]:
+        def strength(found: Definition) -> tuple[int, ...]:
             file = _place(found).file
             described = fits(found.tool.description, tool.description)
             whole = found.tool.description.split() == tool.description.split()
@@ -42,6 +44,7 @@ class Written:
                 whole,
                 file in files,
                 not is_test(file),
+                -own.index(file) if file in own else -len(own),
             )
 
         def is_credible(found: Definition) -> bool:
@@ -58,10 +61,14 @@ class Written:
         return next((call for call in calls if _is_in(found, call)), _place(found)), found
 
     def _candidates(self, tool: Tool, files: set[str]) -> Iterator[Definition]:
-        if tool.name not in self._by_literal:
-            self._by_literal[tool.name] = definitions_named(self._program, tool.name)
-        known = [*self._defined.get(tool.name, ()), *self._by_literal[tool.name]]
-        known += (each for each in self._defined.get(GAP, ()) if fits(each.tool.name, tool.name))
+        known = [*self._defined.get(tool.name, ()), *self._with("name", tool.name)]
+        computed = [
+            *self._defined.get(GAP, ()),
+            *([] if known else self._with("description", tool.description)),
+        ]
+        known += (
+            each for each in computed if "name" in each.tool.unresolved and fits(each.tool.name, tool.name)
+        )
         if not known:
             # A build is better than nothing.
             built = Program(self._parse(file) for file in sorted(files) if self._checkout.is_built(file))

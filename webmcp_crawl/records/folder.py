@@ -41,6 +41,10 @@ class PageHead(NamedTuple):
     def tools(self) -> list[dict[str, Any]]:
         return list(self.record.get("tools", ()))
 
+    @property
+    def defined(self) -> list[dict[str, Any]]:
+        return [*self.tools, *self.record.get("unreached", ())]
+
 
 @dataclass(frozen=True, slots=True)
 class RunFolder:
@@ -96,7 +100,7 @@ class RunFolder:
             try:
                 record = orjson.loads(line.text)
                 head = PageHead(line.offset, record["url"], record["status"], record.get("seed"), record)
-                names = [head.url, *(tool["name"] for tool in head.tools)]
+                names = [head.url, *(tool["name"] for tool in head.defined)]
                 if head.status not in STATUSES or not all(isinstance(name, str) for name in names):
                     raise ValueError(head)
             except (ValueError, TypeError, KeyError, AttributeError):

@@ -41,10 +41,10 @@ class CodeCoverage:
         return not (self.tools_unreached or self.pages_with_unread_code)
 
 
-def site_key(page: Page, tool: Tool) -> int:
-    """Equal for the tools of one name on one site. Servers on two ports of a machine are two sites."""
+def tool_site(page: Page, tool: Tool) -> str:
+    """The site that offers a tool. Servers on two ports of a machine are two sites."""
     origin = home(page, tool)
-    return hash((site_of(origin), urlsplit(origin).port, tool.name))
+    return f"{site_of(origin)} {urlsplit(origin).port or ''}"
 
 
 class CodeTally:
@@ -57,18 +57,17 @@ class CodeTally:
         self._routes: dict[str, None] = {}
 
     def add(self, page: Page) -> None:
-        self._seen.update(site_key(page, tool) for tool in page.tools if page.kind == "page")
+        self._seen.update(
+            hash((tool_site(page, tool), tool.name)) for tool in page.tools if page.kind == "page"
+        )
         for tool in page.unreached:
             found = UnreachedTool(name=shorten(tool.name, 128), origin=home(page, tool), page=page.url)
-            key = site_key(page, tool)
+            key = hash((tool_site(page, tool), tool.name))
             self._in_code[key] = min(self._in_code.get(key, found), found, key=lambda each: each.page)
         self._unread_pages += bool(page.unread_code)
         if len(self._unread) < _EXAMPLES:
             self._unread |= dict.fromkeys(page.unread_code)
         self._routes |= dict.fromkeys(page.routes_left_out)
-
-    def was_seen(self, key: int) -> bool:
-        return key in self._seen
 
     def coverage(self, tools_seen: int) -> CodeCoverage:
         unreached = [tool for key, tool in self._in_code.items() if key not in self._seen]

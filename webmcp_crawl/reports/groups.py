@@ -26,6 +26,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(orjson.dumps(parts)).hexdigest()[:32]
 
 
+def cause_key(finding: Finding) -> str:
+    """The same words about the same tool count as one finding, on whichever page or site."""
+    file = finding.source and finding.source.file
+    said = finding.rule, finding.severity, finding.tool, finding.path, finding.message, finding.evidence
+    return digest(*said, finding.fix, finding.baseline, file)
+
+
 def weigh(*ranks: int) -> int:
     """One number that sorts as the given ranks, each below ten, do in turn."""
     return int("".join(str(int(rank)) for rank in ranks))

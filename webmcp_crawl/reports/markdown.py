@@ -62,14 +62,14 @@ def _finding(group: RecurringFinding) -> Iterator[str]:
     state = {"new": " (new)", "unchanged": " (in the baseline)", None: ""}[finding.baseline]
     state += "" if finding.seen else " (in the code)"
     at = f" at {code(position)}" if position else ""
-    yield f"- **{finding.severity.capitalize()}**{state} {code(finding.rule)}{tool}{at}"
+    yield f"- **{finding.severity.capitalize()}**{state} {code(finding.rule)}{tool}"
     yield f"  - {_prose(finding.message)}"
     if finding.evidence:
         yield f"  - Evidence{f' in {code(finding.path)}' if finding.path else ''}: {code(finding.evidence)}"
     if finding.fix:
         yield f"  - Fix: {_prose(finding.fix)}"
-    others = f" and {verdict.counted(group.pages - 1, 'more page')}" if group.pages > 1 else ""
-    yield f"  - On {code(finding.page)}{others}; fingerprint {code(finding.fingerprint)}"
+    others = f"; also on {verdict.counted(group.pages - 1, 'more page')}" if group.pages > 1 else ""
+    yield f"  - On {code(finding.page)}{at}, fingerprint {code(finding.fingerprint)}{others}"
 
 
 def _gaps(summary: Summary) -> Iterator[str]:

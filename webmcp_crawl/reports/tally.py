@@ -10,7 +10,7 @@ from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.reports.coverage import CodeCoverage, CodeTally
-from webmcp_crawl.reports.groups import digest, heaviest, weigh
+from webmcp_crawl.reports.groups import cause_key, heaviest, weigh
 from webmcp_crawl.reports.summary import (
     EXIT_CODES,
     FindingCounts,
@@ -91,7 +91,7 @@ class PageTally:
         self.causes: Counter[tuple[Status, str]] = Counter()
         self._examples: dict[tuple[Status, str], list[Missed]] = defaultdict(list)
         self._listed_tools = 0
-        self.code_tally = CodeTally()
+        self._code_tally = CodeTally()
         # Hashes, because a page chooses how long a name is.
         self._page_tools: set[int] = set()
 
@@ -107,10 +107,10 @@ class PageTally:
     @cached_property
     def code(self) -> CodeCoverage:
         """Ask for it once all pages have been added."""
-        return self.code_tally.coverage(self.tools)
+        return self._code_tally.coverage(self.tools)
 
     def add(self, page: Page) -> None:
-        self.code_tally.add(page)
+        self._code_tally.add(page)
         self.statuses[page.status] += 1
         self.with_tools += bool(page.tools)
         self.sightings += count_tools(page)
@@ -183,7 +183,7 @@ class _FindingTally:
                 if finding.rule == "not-inspected":
                     self._gaps[_weight(finding)] += 1
                 else:
-                    yield _key(finding), _weight(finding), finding
+                    yield cause_key(finding), _weight(finding), finding
 
     def counts(self, weights: Counter[int]) -> FindingCounts:
         shown = self._rules.total()
@@ -226,13 +226,6 @@ class _FindingTally:
             for entry in self._config.suppressions
             if entry.expired() or entry in self._unused
         )
-
-
-def _key(finding: Finding) -> str:
-    """The same words about the same tool are one entry, on whichever site."""
-    file = finding.source and finding.source.file
-    said = finding.rule, finding.severity, finding.tool, finding.path, finding.message, finding.evidence
-    return digest(*said, finding.baseline, file)
 
 
 def _weight(finding: Finding) -> int:

@@ -3,15 +3,9 @@
 from collections.abc import Iterator
 
 from webmcp_crawl.records.finding import Category, Confidence, Severity
-from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, PageView, rule
-from webmcp_crawl.rules.traits.effect import effect
-from webmcp_crawl.rules.traits.execution import execution
-from webmcp_crawl.rules.traits.parameters import parameters
-from webmcp_crawl.rules.traits.verbs import Act
+from webmcp_crawl.rules.traits.abilities import abilities
 from webmcp_crawl.text.masking import shorten
-
-_MOST_PARAMETERS = 8
 
 
 @rule(
@@ -32,20 +26,7 @@ def tool_added(view: PageView) -> Iterator[Hit]:
         return
     for version, tool in enumerate(view.page.defined):
         if tool.name not in baseline.names and (baseline.code_searched or not tool.from_code):
-            message = f"The tool is new since the baseline. {_abilities(tool)}"
+            message = f"The tool is new since the baseline. {abilities(tool)}"
             yield Hit(
                 Severity.INFO, Confidence.HIGH, message, None, shorten(tool.description, 300), version=version
             )
-
-
-def _abilities(tool: Tool) -> str:
-    act = effect(tool).act
-    if runs := execution(tool):
-        does = f"It runs {runs.what} that its caller writes"
-    elif act is not Act.UNKNOWN:
-        does = f"It {act}"
-    else:
-        does = "It claims to be read-only" if tool.annotations.get("readOnlyHint") else "It may change things"
-    names = [shorten(parameter.name, 40) for parameter in parameters(tool)]
-    takes = ", ".join(names[:_MOST_PARAMETERS]) + (" and more" if len(names) > _MOST_PARAMETERS else "")
-    return f"{does}, and takes {takes}." if takes else f"{does}."

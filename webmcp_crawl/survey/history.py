@@ -81,7 +81,7 @@ class History:
         """Index a night's tools and partial visits, and yield its good inspections."""
         day = night.date.isoformat()
         for page in night.folder.page_heads():
-            if page.tools:
+            if page.defined:
                 site = site_of(page.seed or page.url)
                 self._index.execute("REPLACE INTO with_tools VALUES (?, ?)", [page.url, site])
             elif page.status == "ok":
@@ -90,7 +90,7 @@ class History:
                 self._index.execute("DELETE FROM partial_visits WHERE url = ?", [page.url])
                 yield page.url, day, page.offset
             elif page.status == "partial":
-                names = ["", *(f"{tool.get('origin')} {tool['name']}" for tool in page.tools)]
+                names = ["", *(f"{tool.get('origin')} {tool['name']}" for tool in page.defined)]
                 rows = ((page.url, name, day, page.offset) for name in names)
                 self._index.executemany("REPLACE INTO partial_visits VALUES (?, ?, ?, ?)", rows)
 

@@ -48,7 +48,7 @@ def catch_up(store: Store, history: History, config: Config) -> list[Night]:
 
 
 def _previous(page: Page, history: History) -> Page | None:
-    return history.previous(page.url) if page.tools else None
+    return history.previous(page.url) if page.defined else None
 
 
 def _changes(night: Night, history: History, comparison: Comparison) -> Iterator[PageChange]:

@@ -8,8 +8,11 @@ import orjson
 
 from webmcp_crawl.records.page import Event, Frame, Page
 from webmcp_crawl.records.tool import Source, Tool
+from webmcp_crawl.reports.coverage import tool_site
 from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.tally import count_tools
+from webmcp_crawl.rules.traits.abilities import abilities
+from webmcp_crawl.rules.traits.parties import home
 from webmcp_crawl.text.origins import site_of
 
 Json = dict[str, Any]
@@ -62,7 +65,9 @@ def tool_entry(tool: Tool, limits: Limits) -> Json:
     )
     return (
         {"name": ""}
-        | compact(limits.line, name=tool.name, title=tool.title, api=tool.api, hints=hints)
+        | compact(
+            limits.line, name=tool.name, title=tool.title, api=tool.api, hints=hints, does=abilities(tool)
+        )
         | compact(limits.description, description=tool.description)
         | compact(limits.schema, schema=schema, unparsed=(schema and tool.input_schema is None) or None)
         | compact(limits.schema, output=output)
@@ -94,12 +99,12 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
     frames = telling[: limits.frames]
     numbers: dict[str | None, int] = {frame.id: number for number, frame in enumerate(frames)}
     left_out = {
-        "tools": len(page.tools) - len(definitions),
+        "tools": len(page.defined) - len(definitions),
         "frames": len(telling) - limits.frames,
         "events": len(page.events) - limits.events,
         "links between origins": len(page.reach) - limits.tools,
     }
-    line = limits.line
+    line, tools = limits.line, page.defined
     return brief_page_entry(page, limits) | compact(
         line,
         finalUrl=page.final_url if page.final_url != page.url else None,
@@ -111,8 +116,10 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
         unloaded=page.unloaded_frames,
         failedScripts=tuple(f"{each.url} ({each.error or each.status})" for each in page.failed_scripts),
         frames=[_frame(frame, numbers, page, line) for frame in frames],
+        unread=page.unread_code,
+        routesLeftOut=page.routes_left_out,
         offers=[
-            _offer(page.tools[version], version, tool, numbers, line) for version, tool in definitions.items()
+            _offer(page, tools[version], version, at, numbers, line) for version, at in definitions.items()
         ],
         events=[_event(event, numbers, line) for event in page.events[: limits.events]],
         reach=[compact(line, **dataclasses.asdict(reach)) for reach in page.reach[: limits.tools]],
@@ -140,7 +147,9 @@ def _frame(frame: Frame, numbers: dict[str | None, int], page: Page, line: int) 
     )
 
 
-def _offer(tool: Tool, version: int, definition: int, numbers: dict[str | None, int], line: int) -> Json:
+def _offer(
+    page: Page, tool: Tool, version: int, definition: int, numbers: dict[str | None, int], line: int
+) -> Json:
     """What is particular to a tool on one page."""
     form = tool.form
     fields = ", ".join(f"{field.name} ({field.type})" for field in form.fields) if form else ""
@@ -150,11 +159,22 @@ def _offer(tool: Tool, version: int, definition: int, numbers: dict[str | None, 
         version=version,
         frame=numbers.get(tool.frame),
         origin=tool.origin,
+        # Totals count a name once for its origin, and as reached if it was seen anywhere on its site.
+        home=None if page.kind == "listing" else home(page, tool),
+        site=None if page.kind == "listing" else tool_site(page, tool),
+        inCode=tool.from_code or None,
+        unresolved=tool.unresolved,
         source=position(tool.source),
         exposedTo=tool.exposed_to,
         deprecated=tool.deprecated_api,
         form=form and f"{form.method.upper()} {form.action}" + (f" with {fields}" if fields else ""),
-        facts=_true({tool.provider: tool.provider != "native", "no longer registered": not tool.active}),
+        facts=_true(
+            {
+                tool.provider: tool.provider != "native",
+                "in the code": tool.from_code,
+                "no longer registered": not (tool.active or tool.from_code),
+            }
+        ),
     )
 
 

@@ -15,13 +15,13 @@ from webmcp_crawl.reports.html.entries import (
     tool_identity,
 )
 from webmcp_crawl.reports.html.excerpt import find_excerpt
-from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup
+from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, Occurrence
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.tally import PageTally
 
 
 class PageSample(PageTally):
-    """Reads the pages once. On the way, gives each group of findings its excerpt."""
+    """Reads the pages once. On the way, ties each finding to its page, its tool and its excerpt."""
 
     def __init__(self, pages: Iterable[Page], groups: list[FindingGroup], limits: Limits) -> None:
         super().__init__()
@@ -29,7 +29,6 @@ class PageSample(PageTally):
         # Already JSON, which takes a fraction of the memory.
         self.pages: list[orjson.Fragment] = []
         self.tool_entries: list[orjson.Fragment] = []
-        self.numbers: dict[str, int] = {}
         self.sites: list[str | None] = []
         # How many listed pages are shown without their frames, tools and timeline.
         self.brief = 0
@@ -37,9 +36,9 @@ class PageSample(PageTally):
         self._pages_of_tool: Counter[bytes] = Counter()
         self._listed: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
-        self._first_seen_on: dict[str, list[FindingGroup]] = defaultdict(list)
-        for group in groups:
-            self._first_seen_on[group.first.page].append(group)
+        self._places: dict[str, list[Occurrence]] = defaultdict(list)
+        for place in (place for group in groups for place in group.places):
+            self._places[place.finding.page].append(place)
         self._flagged = _flagged_pages(groups, limits.pages)
         for page in pages:
             self.add(page)
@@ -50,13 +49,12 @@ class PageSample(PageTally):
 
     def add(self, page: Page) -> None:
         super().add(page)
-        identities = [hashlib.blake2b(tool_identity(tool), digest_size=16).digest() for tool in page.tools]
-        for group in self._first_seen_on.get(page.url, ()):
-            finding = group.first
-            if finding.version is not None and 0 <= finding.version < len(page.tools):
-                group.excerpt = find_excerpt(page.tools[finding.version], finding.path, finding.evidence)
+        identities = [hashlib.blake2b(tool_identity(tool), digest_size=8).digest() for tool in page.defined]
         kind = self._kind(page)
-        if self._listed[kind] < self._limits.pages:
+        listed = self._listed[kind] < self._limits.pages
+        for place in self._places.get(page.url, ()):
+            _tie(place, page, len(self.pages) if listed else None)
+        if listed:
             self._list(page, identities, kind)
         self._count(identities)
 
@@ -64,7 +62,7 @@ class PageSample(PageTally):
         """Each kind has a share of its own, so that a million empty pages crowd out nothing."""
         if page.url in self._flagged:
             return "flagged"
-        return "tools" if page.tools else "empty" if page.inspected else "missed"
+        return "tools" if page.defined else "empty" if page.inspected else "missed"
 
     def _count(self, identities: list[bytes]) -> None:
         for identity in set(identities):
@@ -78,21 +76,21 @@ class PageSample(PageTally):
         else:
             entry = brief_page_entry(page, self._limits) | {"brief": True}
             self.brief += 1
-        self.numbers.setdefault(page.url, len(self.pages))
         self.sites.append(entry.get("site"))
         self.pages.append(self._spend(entry, kind))
         self._listed[kind] += 1
 
     def _define_tools(self, page: Page, identities: list[bytes], kind: str) -> dict[int, int]:
         """A flagged tool is shown even on a page with too many to show."""
-        flagged = self._flagged.get(page.url, set())
-        versions = sorted(range(len(page.tools)), key=lambda version: version not in flagged)
+        flagged, tools = {place.version for place in self._places.get(page.url, ())}, page.defined
+        versions = sorted(range(len(tools)), key=lambda version: version not in flagged)
         definitions = {}
         for version in sorted(versions[: self._limits.tools]):
             identity = identities[version]
             if identity not in self._definitions:
                 self._definitions[identity] = len(self.tool_entries)
-                self.tool_entries.append(self._spend(tool_entry(page.tools[version], self._limits), kind))
+                entry = tool_entry(tools[version], self._limits) | {"id": identity.hex()}
+                self.tool_entries.append(self._spend(entry, kind))
             definitions[version] = self._definitions[identity]
         return definitions
 
@@ -103,13 +101,21 @@ class PageSample(PageTally):
         return orjson.Fragment(json)
 
 
-def _flagged_pages(groups: list[FindingGroup], limit: int) -> dict[str, set[int | None]]:
-    """The pages to list for their findings, with the versions concerned: one of each group, then the rest."""
-    groups = [group for group in groups if group.first.rule != NOT_INSPECTED]
+def _tie(place: Occurrence, page: Page, number: int | None) -> None:
+    """Several records can have one address, as after `lint` of two runs. The one with the evidence wins."""
+    finding, tool = place.finding, place.finding.tool_in(page)
+    if tool and not tool.name.startswith((finding.tool or "").removesuffix("…")):
+        tool = None
+    excerpt = find_excerpt(tool, finding.path, finding.evidence) if tool else None
+    had = bool(place.excerpt and place.excerpt.match), place.version is not None, place.page is not None
+    if (bool(excerpt and excerpt.match), tool is not None, number is not None) > had:
+        version = finding.version if finding.unreached is None else len(page.tools) + finding.unreached
+        place.page, place.version, place.excerpt = number, version if tool else None, excerpt
+
+
+def _flagged_pages(groups: list[FindingGroup], limit: int) -> set[str]:
+    """The pages to list for their findings: one of each group, then the rest."""
+    groups = [group for group in groups if group.shared.rule != NOT_INSPECTED]
     firsts = (group.places[0] for group in groups)
     others = (place for group in groups for place in islice(group.places, 1, None))
-    flagged: dict[str, set[int | None]] = {}
-    for place in chain(firsts, others):
-        if place.page in flagged or len(flagged) < limit:
-            flagged.setdefault(place.page, set()).add(place.version)
-    return flagged
+    return set(islice(dict.fromkeys(place.finding.page for place in chain(firsts, others)), limit))

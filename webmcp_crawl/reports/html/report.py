@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlencode
 
 from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.records.finding import Finding, Severity
@@ -11,8 +12,8 @@ from webmcp_crawl.reports.html import verdict
 from webmcp_crawl.reports.html.document import asset, render_document, render_template
 from webmcp_crawl.reports.html.entries import Json, compact, position
 from webmcp_crawl.reports.html.excerpt import unescape
-from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, FindingGroups
-from webmcp_crawl.reports.html.limits import Limits, cut
+from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, FindingGroups, Occurrence
+from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.html.page_sample import PageSample
 from webmcp_crawl.reports.verdict import counted
 from webmcp_crawl.rules.manual import references
@@ -20,7 +21,7 @@ from webmcp_crawl.rules.registry import all_rules
 
 _PACKAGE = "webmcp_crawl.reports.html"
 # Each imports only those before it.
-_SCRIPTS = ("dom", "run", "drawer", "findings", "tools", "graph", "origins", "sites", "explorer")
+_SCRIPTS = ("dom", "address", "run", "drawer", "findings", "tools", "graph", "origins", "sites", "explorer")
 _MODULE_SYNTAX = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
 _WORST = 4
 
@@ -46,13 +47,14 @@ def write_html(
         pages=pages,
         unit=verdict.unit(pages),
         counted=counted,
+        link=_link,
         severities=list(reversed(Severity)),
         worst=[(number, entries[number]) for number in _worst(findings.groups)],
     )
     data = {
         "unit": verdict.unit(pages),
         "complete": len(pages.pages) == pages.total and not pages.brief,
-        "rules": _rules({group.first.rule for group in findings.groups}),
+        "rules": _rules({group.shared.rule for group in findings.groups}),
         "findings": entries,
         "pages": pages.pages,
         "tools": pages.tool_entries,
@@ -65,12 +67,17 @@ def write_html(
     replace_file(path, html.encode())
 
 
+def _link(tab: str, **filters: str) -> str:
+    """The address of a list, as `scripts/address.js` reads it."""
+    return "#" + urlencode({"tab": tab, **filters})
+
+
 def _worst(groups: list[FindingGroup]) -> list[int]:
     """The most pressing groups. Among equals, another tool and another rule come before more of the same."""
     left = {
-        number: group.first
+        number: group.shared
         for number, group in enumerate(groups)
-        if group.first.suppression is None and group.first.rule != NOT_INSPECTED
+        if group.shared.suppression is None and group.shared.rule != NOT_INSPECTED
     }
     chosen: dict[int, Finding] = {}
 
@@ -89,17 +96,8 @@ def _worst(groups: list[FindingGroup]) -> list[int]:
 
 
 def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Json:
-    finding = group.first
-    # A page is its number in the report, or its URL if it is not listed.
-    places = [
-        [
-            pages.numbers.get(place.page, cut(place.page, limits.line)),
-            place.version,
-            cut(position(place.source) or "", limits.line),
-            place.fingerprint,
-        ]
-        for place in group.places
-    ]
+    finding, excerpt = group.shared, group.excerpt
+    places = [_place_entry(place, finding, excerpt is None, limits) for place in group.places]
     return {"message": ""} | compact(
         2 * limits.line,
         rule=finding.rule,
@@ -110,13 +108,32 @@ def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Js
         path=finding.path,
         message=finding.message,
         evidence=unescape(finding.evidence),
-        excerpt=list(group.excerpt or ()),
+        excerpt=list(excerpt or ()),
         fix=finding.fix,
         baseline=finding.baseline,
         suppression=None if finding.suppression is None else finding.suppression or "no reason given",
+        inCode=not finding.seen or None,
         count=group.count,
+        causes=group.causes,
         where=verdict.spread(group, pages),
         places=places,
+    )
+
+
+def _place_entry(place: Occurrence, shared: Finding, own_excerpt: bool, limits: Limits) -> Json:
+    """What is particular to one finding of a group. A page that the report does not list is given by URL."""
+    finding = place.finding
+    return compact(
+        limits.line,
+        page=place.page,
+        url=finding.page if place.page is None else None,
+        version=place.version,
+        source=position(finding.source),
+        fingerprint=finding.fingerprint,
+        tool=finding.tool if finding.tool != shared.tool else None,
+        path=finding.path if finding.path != shared.path else None,
+        evidence=unescape(finding.evidence) if finding.evidence != shared.evidence else None,
+        excerpt=list(place.excerpt or ()) if own_excerpt else None,
     )
 
 

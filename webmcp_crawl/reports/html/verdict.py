@@ -6,7 +6,7 @@ from webmcp_crawl.records.finding import Severity
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.reports.html.finding_groups import FindingGroup, FindingGroups
 from webmcp_crawl.reports.html.page_sample import PageSample
-from webmcp_crawl.reports.verdict import caveats, counted
+from webmcp_crawl.reports.verdict import caveats, code_caveats, counted, defined
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Co
         return Conclusion("partial", headline, f"{nothing} in what was seen. {detail}")
     if run and run.state != "finished":
         return Conclusion("partial", f"{nothing} so far, but the run is unfinished", detail)
-    if run and run.bad_rows:
+    if (run and run.bad_rows) or pages.code.pages_with_unread_code:
         return Conclusion("partial", f"{nothing} in what could be read", detail)
     return Conclusion("ok" if nothing == "No findings" else "info", nothing, detail)
 
@@ -67,12 +67,13 @@ def _coverage(pages: PageSample) -> str:
     if noun == "listing":
         return f"Read {tools} from {counted(pages.total, noun)}, with no browser."
     found = f"{tools} on {counted(pages.with_tools, noun)}" if pages.tools else "no tools"
-    return f"Fully inspected {pages.statuses['ok']:,} of {counted(pages.total, noun)}, and saw {found}."
+    inspected = f"Fully inspected {pages.statuses['ok']:,} of {counted(pages.total, noun)}"
+    return f"{inspected}, and saw {found}. {defined(pages.code)}".rstrip()
 
 
 def notices(run: Run | None, findings: FindingGroups, pages: PageSample) -> list[str]:
     """Each way in which the run, or this report of it, is less than the whole."""
-    said = caveats(run) if run else []
+    said = [*(caveats(run) if run else ()), *code_caveats(pages.code)]
     if len(pages.pages) < pages.total or pages.brief or findings.unlisted:
         said.append(_too_large(findings, pages))
     return said
@@ -91,8 +92,8 @@ def _too_large(findings: FindingGroups, pages: PageSample) -> str:
 def spread(group: FindingGroup, pages: PageSample) -> str:
     """Where a group of findings is: its one page, or how many. Sites are counted only if all are known."""
     if group.pages == 1:
-        return group.first.page
-    numbers = [pages.numbers.get(place.page) for place in group.places]
+        return group.shared.page
+    numbers = [place.page for place in group.places]
     sites = {pages.sites[number] for number in numbers if number is not None}
     if len(numbers) == group.count and None not in numbers and len(sites) > 1:
         return counted(len(sites), "site")

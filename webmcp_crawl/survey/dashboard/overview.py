@@ -94,6 +94,7 @@ def list_names(counts: Statistics) -> dict[str, str]:
         "serious": "High or critical findings",
         "tools": "Inspected, with tools",
         "unconfirmed": "Not fully inspected, with tools",
+        "unreached": "With tools that are only in the code",
         "not-inspected": "Not fully inspected",
         **{status: f"Status: {label}" for status, label in OUTCOMES.items() if status != "left"},
         **{f"kind:{key}": f"Registered: {label}" for key, label in _KINDS.items()},

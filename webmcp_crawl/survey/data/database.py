@@ -18,7 +18,7 @@ from webmcp_crawl.records.lines import RecordLines
 from webmcp_crawl.survey.store import Night, Store, parse_date, stamp
 from webmcp_crawl.text.origins import site_of
 
-VIEWS = ("nights", "pages", "tools", "frames", "reach", "findings", "changes")
+VIEWS = ("nights", "pages", "tools", "unreached", "frames", "reach", "findings", "changes")
 Database = duckdb.DuckDBPyConnection
 
 _THREADS = 4

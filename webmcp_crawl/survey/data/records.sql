@@ -14,7 +14,11 @@ CREATE VIEW stored.pages AS
 FROM stored.lines('pages', {
     url: 'VARCHAR', final_url: 'VARCHAR', http_status: 'INTEGER', status: 'VARCHAR', reason: 'VARCHAR',
     cause: 'VARCHAR', visited_at: 'TIMESTAMP', duration_ms: 'BIGINT', seed: 'VARCHAR', depth: 'INTEGER',
-    origin_trial: 'VARCHAR', failed_scripts: 'JSON',
+    origin_trial: 'VARCHAR', failed_scripts: 'JSON', unread_code: 'VARCHAR[]',
+    unreached: 'STRUCT(
+        name VARCHAR, description VARCHAR, input_schema JSON, annotations JSON, origin VARCHAR, api VARCHAR,
+        unresolved VARCHAR[], source STRUCT(url VARCHAR, line BIGINT)
+    )[]',
     frames: 'STRUCT(
         id VARCHAR, parent VARCHAR, url VARCHAR, origin VARCHAR, inspected BOOLEAN, allow VARCHAR,
         sandbox VARCHAR, permissions_policy VARCHAR, tools_allowed BOOLEAN
@@ -32,7 +36,7 @@ CREATE VIEW stored.findings AS
 FROM stored.lines('findings', {
     page: 'VARCHAR', rule: 'VARCHAR', category: 'VARCHAR', severity: 'VARCHAR', confidence: 'VARCHAR',
     origin: 'VARCHAR', tool: 'VARCHAR', version: 'INTEGER', path: 'VARCHAR', message: 'VARCHAR',
-    evidence: 'VARCHAR', fingerprint: 'VARCHAR', suppression: 'VARCHAR'
+    evidence: 'VARCHAR', fingerprint: 'VARCHAR', suppression: 'VARCHAR', seen: 'BOOLEAN'
 })
 WHERE rule IS NOT NULL;
 
@@ -40,7 +44,7 @@ CREATE VIEW stored.changes AS
 FROM stored.lines('changes', {
     page: 'VARCHAR', type: 'VARCHAR', since: 'DATE', tool: 'VARCHAR', origin: 'VARCHAR', rule: 'VARCHAR',
     severity: 'VARCHAR', to_origin: 'VARCHAR', reason: 'VARCHAR', fields: 'JSON', cause: 'VARCHAR',
-    first_seen: 'BOOLEAN', path: 'VARCHAR', evidence: 'VARCHAR'
+    first_seen: 'BOOLEAN', path: 'VARCHAR', evidence: 'VARCHAR', seen: 'BOOLEAN'
 })
 WHERE type IS NOT NULL;
 

@@ -4,6 +4,7 @@ WITH
         SELECT site, status AS list FROM sites
         UNION SELECT site, 'not-inspected' FROM sites WHERE status <> 'ok'
         UNION SELECT site, if(status = 'ok', 'tools', 'unconfirmed') FROM sites WHERE has_tools
+        UNION SELECT site, 'unreached' FROM unreached_tools
         UNION SELECT site, 'kind:' || kind FROM site_tools
         UNION SELECT site, 'hint:' || hint FROM hints
         UNION SELECT site, 'trial:' || trial FROM trials

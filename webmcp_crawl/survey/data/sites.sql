@@ -7,6 +7,7 @@ SELECT
     authority_of(url) AS host,
     authority_of(coalesce(final_url, url)) AS final_host,
     status, origin_trial, reach,
+    [tool.name FOR tool IN unreached] AS unreached,
     [
         {
             name: tool.name,
@@ -64,6 +65,11 @@ FROM (SELECT site, final_site, origin_trial, unnest(tools) AS tool FROM visits_w
 JOIN sites ON sites.site = seen.site AND sites.status = 'ok'
 LEFT JOIN hosts AS owner ON owner.host = authority_of(tool.origin)
 GROUP BY seen.site, tool.name, third_party;
+
+-- The tools that a site's code defines, and that none of its pages registered.
+CREATE OR REPLACE TEMP TABLE unreached_tools AS
+SELECT site, unnest(unreached) AS name FROM visits JOIN hosts ON hosts.host = listed_host WHERE len(unreached) > 0
+EXCEPT SELECT site, unnest([tool.name FOR tool IN tools]) FROM visits_with_tools;
 
 CREATE OR REPLACE TEMP VIEW trials AS
 SELECT

@@ -55,6 +55,8 @@ class Statistics:
     adopters: int
     unconfirmed_adopters: int
     tools: int
+    # More tools that the sites' code defines.
+    tools_unreached: int
     sites_by_kind: dict[str, int]
     tools_by_hint: dict[str, int]
     sites_by_trial: dict[str, int]

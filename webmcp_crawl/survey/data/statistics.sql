@@ -31,6 +31,7 @@ SELECT to_json({
     adopters: (SELECT count(*) FROM sites WHERE has_tools AND status = 'ok'),
     unconfirmed_adopters: (SELECT count(*) FROM sites WHERE has_tools AND status <> 'ok'),
     tools: (SELECT count(*) FROM site_tools),
+    tools_unreached: (SELECT count(*) FROM unreached_tools),
     sites_by_kind: (SELECT tally(kind, sites) FROM kinds),
     tools_by_hint: (SELECT tally(hint, n) FROM (SELECT hint, count(*) AS n FROM hints GROUP BY ALL)),
     sites_by_trial: (SELECT tally(trial, n) FROM (SELECT trial, count(*) AS n FROM trials GROUP BY ALL)),

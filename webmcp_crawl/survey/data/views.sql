@@ -8,7 +8,9 @@ SELECT
     night, url, site_of(url) AS site, final_url, http_status, status, reason, cause, visited_at, duration_ms,
     seed, depth, origin_trial,
     coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN tools])), 0) AS tool_count,
-    failed_scripts
+    failed_scripts,
+    coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN unreached])), 0) AS unreached_count,
+    coalesce(unread_code, []) AS unread_code
 FROM stored.pages;
 
 CREATE VIEW tools AS
@@ -23,6 +25,16 @@ SELECT
     tool.annotation_texts
 FROM (SELECT night, url AS page, unnest(tools) AS tool, unnest(range(len(tools))) AS version FROM stored.pages);
 
+CREATE VIEW unreached AS
+SELECT
+    night, page, site_of(page) AS site, tool.name, tool.description, tool.input_schema, tool.annotations,
+    tool.origin, tool.api, tool.unresolved, tool.source.url AS source_url, tool.source.line AS source_line,
+    EXISTS (
+        FROM tools
+        WHERE tools.night = found.night AND tools.name = tool.name AND site_of(tools.origin) = site_of(tool.origin)
+    ) AS seen_on_site
+FROM (SELECT night, url AS page, unnest(unreached) AS tool FROM stored.pages) AS found;
+
 CREATE VIEW frames AS
 SELECT night, page, site_of(page) AS site, frame.*
 FROM (SELECT night, url AS page, unnest(frames) AS frame FROM stored.pages);
@@ -32,8 +44,11 @@ SELECT night, page, site_of(page) AS site, path.*
 FROM (SELECT night, url AS page, unnest(reach) AS path FROM stored.pages);
 
 CREATE VIEW findings AS
-SELECT night, page, site_of(page) AS site, * EXCLUDE (night, page) FROM stored.findings;
+SELECT night, page, site_of(page) AS site, * EXCLUDE (night, page) REPLACE (coalesce(seen, true) AS seen)
+FROM stored.findings;
 
 CREATE VIEW changes AS
-SELECT night, page, site_of(page) AS site, * EXCLUDE (night, page) REPLACE (coalesce(first_seen, false) AS first_seen)
+SELECT
+    night, page, site_of(page) AS site,
+    * EXCLUDE (night, page) REPLACE (coalesce(first_seen, false) AS first_seen, coalesce(seen, true) AS seen)
 FROM stored.changes;

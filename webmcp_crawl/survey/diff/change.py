@@ -59,6 +59,8 @@ class PageChange:
     since: str | None = None
     tool: str | None = None
     origin: str | None = None
+    # False for a tool that is only in the code.
+    seen: bool | None = None
     # `added`, `removed`
     description: str | None = None
     # `changed`

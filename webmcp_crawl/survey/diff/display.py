@@ -57,7 +57,7 @@ def describe(change: PageChange, most_fields: int = _MOST_FIELDS) -> ShownChange
     minor = bool(fields) and (change.severity or Severity.INFO).rank < Severity.HIGH.rank
     return ShownChange(
         severity=change.severity,
-        headline=_headline(change),
+        headline=_headline(change) + (" (in the code)" if change.seen is False else ""),
         tool=shown(change.tool or "", 80),
         first_seen=bool(change.first_seen),
         text=text,

@@ -57,7 +57,7 @@ class Comparison:
     def changes(self, earlier: Sequence[Sighting], latest: Sighting) -> Iterator[PageChange]:
         """What `latest` adds to the earlier visits, oldest first. All must have opened the page."""
         sightings = [*earlier, latest]
-        if len({tuple(sorted(map(definition, one.page.tools))) for one in sightings}) > 1:
+        if len({tuple(sorted(map(definition, one.page.defined))) for one in sightings}) > 1:
             # A kind of secret that only today's release masks must be neither a change nor shown.
             sightings = [replace(one, page=normalize_page(one.page)) for one in sightings]
         old, new = PageState(sightings[:-1], self.stable), PageState(sightings[-1:], self.stable)
@@ -77,7 +77,7 @@ class Comparison:
             findings = self._judge.findings(page)
             if shared := [tool for key in old.tools if key in new.tools for tool in old.tools[key]]:
                 # The rule asks for two full inspections, but a tool that both sides saw needs neither.
-                before = replace(earlier[-1], status="ok", tools=tuple(shared), events=())
+                before = replace(earlier[-1], status="ok", tools=tuple(shared), unreached=(), events=())
                 drift = self._judge.findings(replace(page, status="ok"), before)
                 findings += [finding for finding in drift if finding.rule == "tool-drift"]
         return [_ToolFinding(new.tool_of(page, finding), finding) for finding in findings]
@@ -93,18 +93,19 @@ class Comparison:
                     standing.append(one)
         fresh = _without(after, standing)
         for key, finding in filter(self._is_shown, fresh):
-            first_seen = not old.complete and key not in old.tools
+            first_seen = not (old.complete if finding.seen else old.code_complete) and key not in old.tools
             yield replace(of_finding(ChangeType.NEW_FINDINGS, url, finding), first_seen=first_seen or None)
         if old.complete and new.complete:
             # An attack that was reworded is a new finding, but nobody fixed the old one.
             successors = {one.place: one.finding.severity.rank for one in _mildest_first(fresh)}
             gone = {one.finding.fingerprint: one for one in filter(self._is_shown, _without(before, after))}
             for one in gone.values():
-                if successors.get(one.place, -1) < one.finding.severity.rank:
+                looked = one.finding.seen or new.code_complete
+                if looked and successors.get(one.place, -1) < one.finding.severity.rank:
                     yield of_finding(ChangeType.FIXED_FINDINGS, url, one.finding)
 
     def _is_shown(self, one: _ToolFinding) -> bool:
-        finding = one.finding
+        finding = replace(one.finding, folded_into=None)
         return finding.rule != "not-inspected" and not finding.suppression and self._config.shows(finding)
 
 
@@ -112,7 +113,7 @@ def _tool_changes(
     old: PageState, new: PageState, findings: list[_ToolFinding], stable: Callable[[str], str]
 ) -> Iterator[PageChange]:
     [latest] = new.sightings
-    url, before, after = latest.page.url, old.tools, new.tools
+    url, before, after = latest.page.url, old.registered, new.registered
     drift = {key: finding for key, finding in _mildest_first(findings) if finding.rule == "tool-drift"}
     worst = {
         key: finding
@@ -130,8 +131,14 @@ def _tool_changes(
         yield from (
             _of_tool(ChangeType.REMOVED, url, before[key][-1]) for key in before.keys() - after.keys()
         )
-    for key in before.keys() & after.keys():
-        for change in edits(old, key, after[key], latest, stable):
+    if old.code_complete:
+        for key in new.tools.keys() - after.keys() - old.tools.keys():
+            yield with_finding(_of_tool(ChangeType.ADDED, url, new.tools[key][-1]), worst.get(key))
+    if old.complete and new.code_complete:
+        for key in old.tools.keys() - before.keys() - new.tools.keys():
+            yield _of_tool(ChangeType.REMOVED, url, old.tools[key][-1])
+    for key in old.tools.keys() & new.tools.keys():
+        for change in edits(old, key, new.tools[key], latest, stable):
             # `tool-drift` passes over a field that was empty before, but another rule may not.
             other, paths = worst.get(key), tuple(field.path for field in change.fields or ())
             in_change = other if other and (other.path or "").startswith(paths) else None
@@ -156,6 +163,7 @@ def edits(
                 tool=tool.name,
                 origin=tool.origin,
                 fields=fields,
+                seen=False if tool.from_code else None,
             )
 
 
@@ -197,7 +205,8 @@ def _names(tools: Iterable[ToolKey]) -> tuple[str, ...]:
 
 
 def _of_tool(kind: ChangeType, url: str, tool: Tool) -> PageChange:
-    return PageChange(type=kind, page=url, tool=tool.name, origin=tool.origin, description=tool.description)
+    change = PageChange(type=kind, page=url, tool=tool.name, origin=tool.origin, description=tool.description)
+    return replace(change, seen=False) if tool.from_code else change
 
 
 def of_finding(kind: ChangeType, url: str, finding: Finding) -> PageChange:
@@ -212,4 +221,5 @@ def of_finding(kind: ChangeType, url: str, finding: Finding) -> PageChange:
         message=finding.message,
         evidence=finding.evidence,
         fingerprint=finding.fingerprint,
+        seen=None if finding.seen else False,
     )

@@ -45,6 +45,12 @@ class PageState:
         self.sightings, self._stable = sightings, stable
         # Whether a tool or finding that is not known here was absent.
         self.complete = any(sighting.page.inspected for sighting in sightings)
+        # The same, of a tool that is only in the code.
+        self.code_complete = any(
+            page.inspected and page.code_searched and not page.unread_code
+            for page in (sighting.page for sighting in sightings)
+        )
+        # A tool is given as the code has it only if it was not seen.
         self.tools: dict[ToolKey, list[Tool]] = {}
         self.last_seen: dict[ToolKey, Sighting] = {}
         # Each origin that a tool names or reaches, whether or not that origin is in the page.
@@ -55,6 +61,10 @@ class PageState:
             self.last_seen |= dict.fromkeys(tools, sighting)
             self._add_exposure(sighting.page)
 
+    @property
+    def registered(self) -> dict[ToolKey, list[Tool]]:
+        return {key: tools for key, tools in self.tools.items() if not tools[-1].from_code}
+
     def key(self, page: Page, origin: str | None, name: str | None) -> ToolKey:
         return self._origin(page, origin or ""), name or ""
 
@@ -63,6 +73,10 @@ class PageState:
 
     def like(self, key: ToolKey, tool: Tool, unrecorded: frozenset[str]) -> list[Tool]:
         """The known versions of a tool, made equal to `tool` in the fields that either record lacks."""
+        if any(
+            (each.from_code, each.unresolved) != (tool.from_code, tool.unresolved) for each in self.tools[key]
+        ):
+            return [tool]  # What the code says is not comparable with what a browser saw.
         missing = {name: getattr(tool, name) for name in unrecorded | self.last_seen[key].unrecorded}
         return [replace(version, **missing) for version in self.tools[key]]
 
@@ -71,6 +85,8 @@ class PageState:
         versions = defaultdict(list)
         for tool in page.tools:
             versions[self.key(page, tool.origin, tool.name)].append(tool)
+        for tool in page.unreached:
+            versions.setdefault(self.key(page, tool.origin, tool.name), [tool])
         return {
             key: [tool for tool in seen if tool.active][-_MOST_NAMESAKES:] or seen[-1:]
             for key, seen in versions.items()

@@ -46,6 +46,8 @@ class ToolVersion:
     description: str = ""
     definition: str = ""
     change: ShownChange | None = None
+    # It was only in the code that night.
+    from_code: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,7 +167,8 @@ class _PageHistory:
             if status == "ok":
                 inspected = True
                 for key in last_seen.keys() - state.tools.keys():
-                    if versions[key][-1].event != "removed":
+                    looked = state.code_complete or key in last_seen[key].registered
+                    if looked and versions[key][-1].event != "removed":
                         versions[key].append(ToolVersion(night, "removed"))
         for (origin, name), known in versions.items():
             yield ToolHistory(shown(name, 80), shown(origin, 270), tuple(known))
@@ -210,4 +213,5 @@ def _whole(night: date, event: Literal["first seen", "added"], tool: Tool) -> To
         "exposedTo": tool.exposed_to,
     }
     definition = json.dumps({name: part for name, part in parts.items() if part}, ensure_ascii=False)
-    return ToolVersion(night, event, shown(tool.description, _LONGEST_TEXT), shown(definition, _LONGEST_TEXT))
+    texts = shown(tool.description, _LONGEST_TEXT), shown(definition, _LONGEST_TEXT)
+    return ToolVersion(night, event, *texts, from_code=tool.from_code)

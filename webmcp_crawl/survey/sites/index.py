@@ -28,7 +28,7 @@ CREATE TEMP TABLE tonight (
 ) WITHOUT ROWID;
 """
 # These say where a tool was registered. They change with every visit or build, and the tool does not.
-_INCIDENTAL = ("frame", "source", "stack", "field_lines", "handler", "reached_by")
+_INCIDENTAL = ("frame", "source", "stack", "field_lines", "field_files", "handler", "reached_by")
 
 
 class NightSpan(NamedTuple):
@@ -119,7 +119,9 @@ class SiteIndex:
 
 def _states(night: Night) -> Iterator[tuple[str, bytes, bool, int | None, bytes]]:
     for page in night.folder.page_heads():
-        tools = [{key: value for key, value in tool.items() if key not in _INCIDENTAL} for tool in page.tools]
+        tools = [
+            {key: value for key, value in tool.items() if key not in _INCIDENTAL} for tool in page.defined
+        ]
         state = (
             page.status,
             page.record.get("cause"),

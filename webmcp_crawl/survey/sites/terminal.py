@@ -31,7 +31,7 @@ def print_history(history: SiteHistory) -> None:
     for tool, urls in history.tools.items():
         console.print(Text(f"  {tool.name}" + (f" of {tool.origin}" if tool.origin else "") + where(urls)))
         for version in tool.versions:
-            heading = f"{version.night}  {version.event}"
+            heading = f"{version.night}  {version.event}" + (" in the code" if version.from_code else "")
             if version.change:
                 graded = f"{heading}, {version.change.severity}" if version.change.severity else heading
                 print_change(console, replace(version.change, headline=graded, severity=None), indent=4)

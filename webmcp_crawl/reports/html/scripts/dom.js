@@ -79,23 +79,36 @@ export function facts(pairs) {
 /** A row whose body is built when it is first opened. */
 export function row(tone, summary, body) {
   const details = el(`details.row.${tone}`, el("summary", summary));
-  details.addEventListener("toggle", () => details.append(el("div.body.stack", body())), { once: true });
-  return details;
+  const fill = () => details.children.length === 1 && details.append(el("div.body.stack", body()));
+  details.addEventListener("toggle", fill);
+  return Object.assign(details, { fill });
 }
 
 /** However many items there are, only one batch is drawn until more are asked for. */
-export function batches(selector, items, draw, size = BATCH) {
+export function batches(selector, items, draw, size = BATCH, onMore = () => {}) {
   const list = el(selector);
-  const more = button("button.more", () => addBatch()?.querySelector("summary, button")?.focus());
+  const more = button("button.more", () => {
+    showUpTo(shown + BATCH)?.querySelector("summary, button")?.focus();
+    onMore(shown);
+  });
+  const unprinted = el("p.muted.printed");
   let shown = 0;
-  function addBatch() {
-    const batch = items.slice(shown, (shown += shown ? BATCH : size)).map((item) => draw(item));
+  function showUpTo(count) {
+    const batch = items.slice(shown, (shown = Math.max(shown, count))).map((item) => draw(item));
     list.append(...batch);
     more.textContent = `Show more (${number(items.length - shown)} left)`;
-    if (shown >= items.length) more.remove();
+    unprinted.dataset.text = `And ${number(items.length - shown)} more, which are not printed.`;
+    if (shown >= items.length) [more, unprinted].forEach((element) => element.remove());
     return batch[0];
   }
-  const whole = el("div.stack", list, more);
-  addBatch();
-  return whole;
+  const whole = el("div.stack.batches", list, more, unprinted);
+  showUpTo(size);
+  return Object.assign(whole, { showUpTo });
+}
+
+/** A URL that wraps. A very long one loses its middle, since both the host and the end tell URLs apart. */
+export function url(selector, text = "") {
+  const letters = [...text];
+  const cut = letters.length > 320 ? `${letters.slice(0, 220).join("")}…${letters.slice(-100).join("")}` : text;
+  return el(`${selector}.url`, cut);
 }

@@ -1,5 +1,5 @@
-import { badge, batches, el, facts, number, row, section, tags } from "./dom.js";
-import { pageLink, toolLink } from "./drawer.js";
+import { badge, batches, button, counted, el, facts, number, row, section, tags, url } from "./dom.js";
+import { openDrawer, pageLink, toolLink } from "./drawer.js";
 import { run, SEVERITIES } from "./run.js";
 
 const BRIEF_CONTEXT = 70;
@@ -25,18 +25,26 @@ export function evidenceOf(finding, { brief = false } = {}) {
   return brief ? alone : [alone, context];
 }
 
-function placeItem({ url, page, source, fingerprint }) {
+/** `shown` is the finding above the list, whose fields need not be repeated. */
+function placeItem(place, shown, toolShown) {
+  const own = (key) => shown[key] === undefined && place[key];
+  const tool = !toolShown && (place.offer ? toolLink(place.offer.tool) : own("tool"));
+  const evidence = !shown.excerpt && (place.excerpt || own("evidence"));
   return el(
     "li",
-    page ? pageLink(page) : el("span", url),
-    el("span.muted.small.mono", source && `${source} · `, `fingerprint ${fingerprint}`),
+    el("span.line", place.page ? pageLink(place.page) : url("span", place.url), tool, own("path") && el("code", place.path)),
+    evidence && evidenceOf({ evidence: own("evidence"), excerpt: place.excerpt }, { brief: true }),
+    el("span.muted.small.mono", place.source && `${place.source} · `, `fingerprint ${place.fingerprint}`),
   );
 }
 
 export function findingBody(finding) {
   const rule = Object.hasOwn(run.rules, finding.rule) ? run.rules[finding.rule] : {};
-  const tool = finding.places.find((place) => place.offer)?.offer.tool;
   const unlisted = finding.count - finding.places.length;
+  // Tools of one name on two sites are seldom the same tool.
+  const tools = new Set(finding.places.map((place) => place.offer?.tool));
+  const tool = tools.size === 1 && unlisted === 0 && finding.places[0].offer?.tool;
+  const elsewhere = (finding.whole?.count ?? 0) - finding.count;
   return el(
     `div.stack.${finding.severity}`,
     evidenceOf(finding),
@@ -51,10 +59,16 @@ export function findingBody(finding) {
     }),
     section(
       "Where",
-      batches("ul.places", finding.places, placeItem, 5),
+      batches("ul.places", finding.places, (place) => placeItem(place, finding, tool), 5),
+      elsewhere > 0 && el("p", button("button.link", () => openDrawer("finding", finding.whole.id), `Also in ${counted(elsewhere, "other place")}`)),
       unlisted > 0 && el("p.muted", `And ${number(unlisted)} more, in findings.jsonl.`),
     ),
   );
+}
+
+function labelsOf(finding) {
+  const repeats = finding.whole ? finding.count : finding.causes;
+  return [finding.suppression ? "suppressed" : finding.baseline, finding.inCode && "in the code", repeats > 1 && `×${number(repeats)}`];
 }
 
 export function findingRow(finding, { where = true } = {}) {
@@ -63,8 +77,8 @@ export function findingRow(finding, { where = true } = {}) {
     badge(finding.suppression ? "info" : finding.severity, finding.severity),
     el("b", finding.rule),
     finding.tool && el("code.clip", finding.tool),
-    tags([finding.suppression ? "suppressed" : finding.baseline]),
-    where && el("span.where.clip", finding.where),
+    tags(labelsOf(finding)),
+    where && url("span.where", finding.where),
   );
   return row(finding.severity, [heading, el("span.muted.clamp", finding.message)], () => findingBody(finding));
 }
@@ -74,20 +88,30 @@ export function findingsSection(findings) {
   return findings.length > 0 && section("Findings", batches("div.rows", findings, draw, 10));
 }
 
+const causesOf = (findings) => findings.reduce((total, finding) => total + finding.causes, 0);
+const standing = (findings) => findings.filter((finding) => !finding.suppression);
+
 export const findingsView = {
   id: "findings",
   title: "Findings",
-  noun: "distinct finding",
+  noun: "finding",
   items: () => run.findings,
+  // As in the totals, suppressed findings are left out, unless there are no others.
+  count: (findings) => causesOf(standing(findings)) || causesOf(findings),
+  aside: (findings) => {
+    const suppressed = causesOf(findings) - causesOf(standing(findings));
+    return suppressed > 0 && (standing(findings).length ? `and ${number(suppressed)} suppressed` : "suppressed");
+  },
   words: (finding) => [
-    ...[finding.rule, finding.tool, finding.path, finding.message, finding.evidence, finding.suppression],
-    ...finding.places.flatMap((place) => [place.url, place.source, place.fingerprint]),
+    ...[finding.severity, finding.rule, finding.tool, finding.path, finding.message, finding.evidence, finding.excerpt],
+    ...[finding.fix, finding.suppression, finding.where, labelsOf(finding)],
+    ...finding.places.flatMap((place) => [place.url, place.source, place.fingerprint, place.tool, place.path, place.evidence]),
   ],
   filters: [
-    { label: "Severity", order: SEVERITIES, of: (finding) => finding.severity },
-    { label: "Rule", of: (finding) => finding.rule },
-    { label: "Confidence", order: ["high", "medium", "low"], of: (finding) => finding.confidence },
-    { label: "State", of: (finding) => (finding.suppression ? "suppressed" : (finding.baseline ?? "open")) },
+    { key: "severity", label: "Severity", order: SEVERITIES, of: (finding) => finding.severity },
+    { key: "rule", label: "Rule", of: (finding) => finding.rule },
+    { key: "confidence", label: "Confidence", order: ["high", "medium", "low"], of: (finding) => finding.confidence },
+    { key: "state", label: "State", of: (finding) => (finding.suppression ? "suppressed" : (finding.baseline ?? "open")) },
   ],
-  draw: (findings) => batches("div.rows", findings, findingRow),
+  row: findingRow,
 };

@@ -49,9 +49,11 @@ function layOut(owners, maxRows) {
   return { placed, arrows };
 }
 
-/** A long origin loses its start, never its end: the end says whose it is. */
+/** A long origin loses its middle: the start tells a site's hosts apart, and the end says whose they are. */
 function originLabel(origin) {
-  const label = el("span.origin", el("bdi", origin === "null" ? "opaque origin" : origin.replace(SECURE_SCHEME, "")));
+  const letters = [...(origin === "null" ? "opaque origin" : origin.replace(SECURE_SCHEME, ""))];
+  const middle = Math.floor(0.4 * letters.length);
+  const label = el("span.origin", el("span.clip", letters.slice(0, middle).join("")), el("span.end", el("bdi", letters.slice(middle).join(""))));
   label.title = origin;
   return label;
 }

@@ -19,7 +19,7 @@ function* crossings(page) {
     const severity = offers.map((offer) => worstOf(offer.findings)).reduce(worseSeverity, undefined);
     yield { from, to, tool, severity, kind: delivered ? "delivered" : "exposed" };
   }
-  for (const offer of page.offers) {
+  for (const offer of page.offers.filter((each) => !each.inCode)) {
     const crossing = { from: offer.origin, tool: offer.tool.name, severity: worstOf(offer.findings) };
     for (const to of offer.exposedTo ?? []) yield { ...crossing, to: to.replace(/^(\w+:\/\/[^/]+)\/.*/s, "$1"), kind: "exposed" };
     yield { ...crossing, to: topOrigin(page, offer), kind: "embedded" };
@@ -42,7 +42,7 @@ export function ownersOn(pages) {
   for (const page of pages) {
     for (const { from, to, tool, severity, kind } of crossings(page)) {
       if (!from || !to || from === to) continue;
-      const owner = remember(owners, from, () => ({ origin: from, tools: new Set(), links: new Map() }));
+      const owner = remember(owners, from, () => ({ id: from, origin: from, tools: new Set(), links: new Map() }));
       const link = remember(owner.links, to, () => ({ to, tools: new Set(), pages: [] }));
       addOnce(link.pages, page);
       for (const part of [owner, link]) {
@@ -79,10 +79,11 @@ export const originsView = {
   noun: "origin",
   none: "No tool was seen to reach from one origin to another.",
   items: () => ownersOn(run.pages),
-  words: (owner) => [owner.origin, ...owner.tools, ...owner.links.map((link) => link.to)],
+  words: (owner) => [owner.origin, owner.severity, ...owner.tools, ...owner.links.flatMap((link) => [link.to, link.kind])],
   filters: [
-    { label: "Worst finding", order: [...SEVERITIES, "none"], of: (owner) => owner.severity ?? "none" },
-    { label: "Reach", order: Object.keys(KINDS), of: (owner) => owner.kind },
+    { key: "worst", label: "Worst finding", order: [...SEVERITIES, "none"], of: (owner) => owner.severity ?? "none" },
+    { key: "reach", label: "Reach", order: Object.keys(KINDS), of: (owner) => owner.kind },
   ],
-  draw: (owners) => el("div.stack", el("div.card", graph(owners)), batches("div.rows", owners, ownerRow)),
+  above: (owners) => el("div.card", graph(owners)),
+  row: ownerRow,
 };

@@ -20,24 +20,67 @@ export function spreadOf(tool) {
   return sites > 1 ? counted(sites, "site") : counted(tool.pageCount, run.unit);
 }
 
-run.tools.forEach((tool, index) => Object.assign(tool, { pages: [], findings: [], pageCount: run.pagesOfTool[index] }));
+run.tools.forEach((tool, index) => Object.assign(tool, { pages: [], offers: [], findings: [], pageCount: run.pagesOfTool[index] }));
+
+const siteKey = (offer) => `${offer.site} ${offer.tool.name}`;
+const seenOnSite = new Set();
+const namesakes = new Map();
 
 for (const page of run.pages) {
+  // Records can share an address, as after `lint` of two runs.
+  namesakes.set(page.url, (namesakes.get(page.url) ?? 0) + 1);
+  page.id = namesakes.get(page.url) > 1 ? `${page.url} ${namesakes.get(page.url)}` : (page.url ?? "");
   page.findings = [];
   page.frames ??= [];
   page.offers ??= [];
   for (const offer of page.offers) {
-    offer.tool = run.tools[offer.tool];
-    offer.findings = [];
+    Object.assign(offer, { page, tool: run.tools[offer.tool], findings: [] });
+    offer.tool.offers.push(offer);
     addOnce(offer.tool.pages, page);
+    if (!offer.inCode) seenOnSite.add(siteKey(offer));
   }
 }
 
+for (const page of run.pages) {
+  for (const offer of page.offers) {
+    offer.unreached = Boolean(offer.inCode && offer.site && !seenOnSite.has(siteKey(offer)));
+    // The offers with one key are one tool in the totals. A tool that another page registered is counted there.
+    if (!offer.home) offer.key = offer;
+    else if (offer.unreached) offer.key = siteKey(offer);
+    else if (!offer.inCode) offer.key = `${offer.home} ${offer.tool.name}`;
+  }
+  page.unreached = new Set(page.offers.filter((offer) => offer.unreached).map(siteKey)).size;
+}
+
+/** The finding as it is at some of its places: with their tool, field and evidence, if they agree on those. */
+function narrowed(finding, places) {
+  const common = (key) => {
+    const values = new Set(places.map((place) => JSON.stringify(place[key] ?? finding[key])));
+    return values.size === 1 ? (places[0][key] ?? finding[key]) : undefined;
+  };
+  const fields = Object.fromEntries(["tool", "path", "evidence", "excerpt"].map((key) => [key, common(key)]));
+  const inCode = places.every((place) => place.offer?.inCode);
+  return { ...finding, ...fields, inCode, places, count: places.length, whole: finding };
+}
+
 for (const finding of run.findings) {
-  finding.places = finding.places.map(([where, version, source, fingerprint]) => {
-    const page = typeof where === "number" ? run.pages[where] : undefined;
-    const offer = page?.offers.find((candidate) => candidate.version === version);
-    for (const concerned of [page, offer, offer?.tool]) if (concerned) addOnce(concerned.findings, finding);
-    return { url: page?.url ?? where, page, offer, source, fingerprint };
-  });
+  const concerned = new Map();
+  for (const place of finding.places) {
+    const page = run.pages[place.page];
+    const offer = page?.offers.find((candidate) => candidate.version === place.version);
+    Object.assign(place, { url: page?.url ?? place.url, page, offer });
+    for (const each of [page, offer, offer?.tool].filter(Boolean)) {
+      if (!concerned.has(each)) concerned.set(each, []);
+      concerned.get(each).push(place);
+    }
+  }
+  finding.id = finding.places[0].fingerprint;
+  for (const [each, places] of concerned) each.findings.push(narrowed(finding, places));
+}
+
+// Two rows can begin with one fingerprint, and an address must tell them apart.
+const taken = new Map();
+for (const finding of run.findings) {
+  taken.set(finding.id, (taken.get(finding.id) ?? 0) + 1);
+  if (taken.get(finding.id) > 1) finding.id += `-${taken.get(finding.id)}`;
 }

@@ -1,8 +1,8 @@
-import { badge, batches, counted, el, facts, number, row, section, tags } from "./dom.js";
+import { badge, batches, counted, el, facts, number, row, section, tags, url } from "./dom.js";
 import { findingsSection } from "./findings.js";
 import { graph } from "./graph.js";
 import { ownersOn } from "./origins.js";
-import { rankOf, run, SEVERITIES, worstOf } from "./run.js";
+import { rankOf, run, SEVERITIES } from "./run.js";
 import { offerRow } from "./tools.js";
 
 const EVENT_TONES = { registered: "ok", changed: "high", rejected: "medium", removed: "info", listed: "low", called: "low" };
@@ -25,14 +25,14 @@ function inTreeOrder(frames) {
 
 function frameBlock(page, [index, depth]) {
   const frame = page.frames[index];
-  const offers = page.offers.filter((offer) => offer.frame === index);
+  const offers = page.offers.filter((offer) => offer.frame === index && !offer.inCode);
   const heading = el(
     "p.line",
     el("span.muted.small", depth ? "frame" : "top"),
-    el("b.clip", frame.url ?? page.url),
+    url("b", frame.url ?? page.url),
     frame.missed && badge("partial", "not inspected"),
     tags([frame.origin === "null" && "opaque origin", ...(frame.facts ?? [])]),
-    !frame.missed && offers.length === 0 && !page.leftOut && el("span.where", "no tools"),
+    page.status === "ok" && offers.length === 0 && !page.leftOut && el("span.where", "no tools"),
   );
   const block = el("div.frame.stack", heading, frame.missed && el("p.muted", frame.missed), offerRows(offers));
   block.style.setProperty("--depth", Math.min(depth, MAX_INDENT));
@@ -61,7 +61,8 @@ function timeline(page) {
 
 export function pageBody(page) {
   const owners = ownersOn([page]);
-  const frameless = page.offers.filter((offer) => offer.frame === undefined);
+  const inCode = page.offers.filter((offer) => offer.inCode && offer.home);
+  const frameless = page.offers.filter((offer) => offer.frame === undefined && !(offer.inCode && offer.home));
   const frames = inTreeOrder(page.frames).map((frame) => frameBlock(page, frame));
   const leftOut = page.brief ? "its frames, tools and timeline" : page.leftOut?.join(", ");
   return [
@@ -75,52 +76,70 @@ export function pageBody(page) {
       "Origin trial": page.trial,
       "Frames that did not load": page.unloaded?.join(", "),
       "Scripts that did not run": page.failedScripts?.join(", "),
+      "Code that was not read": page.unread?.join("; "),
+      "Routes left out": page.routesLeftOut?.join(", "),
       Tampering: page.tampering?.join("; "),
     }),
     findingsSection(page.findings),
     owners.length > 0 && section("Who reaches whom", graph(owners)),
     frames.length + frameless.length > 0 &&
       section(frames.length ? "Frames and tools" : "Tools", frames, offerRows(frameless)),
+    inCode.length > 0 && section("In the code, and not registered on this visit", offerRows(inCode)),
     page.events && timeline(page),
   ];
 }
 
-function pageRow(page) {
-  const worst = worstOf(page.findings.filter((finding) => finding.rule !== "not-inspected"));
-  const known = page.status === "ok" ? "no tools" : "tools unknown";
-  const heading = el(
-    "span.line",
-    el("b.clip", page.url),
-    worst && badge(worst),
-    page.status !== "ok" && badge(page.status),
-    el("span.where", page.toolCount ? counted(page.toolCount, "tool") : known),
-  );
-  return row("plain", [heading, page.reason && el("span.muted.clamp", page.reason)], () => pageBody(page));
+const pressing = (page) => page.findings.find((each) => !each.suppression && each.rule !== "not-inspected");
+const worstOn = (page) => pressing(page)?.severity;
+const toolsOn = (page) => (page.toolCount ? counted(page.toolCount, "tool") : page.status === "ok" ? "no tools" : "tools unknown");
+
+/** What needs doing about a page, the most urgent first, each with its rank among all pages. */
+function reasons(page) {
+  const finding = pressing(page);
+  const known = finding?.baseline === "unchanged";
+  const others = page.findings.filter((each) => each !== finding && each.severity === finding?.severity).length;
+  const named = finding && [finding.rule, finding.tool && ` in ${finding.tool.slice(0, 80).toWellFormed()}`, others > 0 && `, and ${others} more as grave`, known && " (in the baseline)"];
+  const rank = finding && rankOf(finding.severity) + (known ? 2.25 : 0);
+  return [
+    finding && [rank, named.filter(Boolean).join("")],
+    page.status !== "ok" && [page.status === "skipped" ? 2.8 : 2.4, `Not inspected${page.status === "partial" ? " in full" : ""}: ${page.reason ?? page.status}`],
+    page.unread && [2.5, "Some of its code was not read"],
+    page.unreached > 0 && [2.6, `${counted(page.unreached, "tool")} only in the code`],
+  ]
+    .filter(Boolean)
+    .sort((first, second) => first[0] - second[0]);
 }
 
-function worstPageFirst(first, second) {
-  return (
-    rankOf(worstOf(first.findings)) - rankOf(worstOf(second.findings)) ||
-    (first.status === "ok") - (second.status === "ok") ||
-    (second.toolCount ?? 0) - (first.toolCount ?? 0)
+const why = (page) => (page.reasons ??= reasons(page)).map(([, text]) => text).join(" · ");
+const urgency = (page) => (page.reasons ??= reasons(page))[0]?.[0] ?? 10;
+
+function pageRow(page) {
+  const heading = el(
+    "span.line",
+    url("b", page.url),
+    worstOn(page) && badge(worstOn(page)),
+    page.status !== "ok" && badge(page.status),
+    el("span.where", toolsOn(page)),
   );
+  return row("plain", [heading, why(page) && el("span.muted.clamp", why(page))], () => pageBody(page));
 }
 
 export const sitesView = {
   id: "sites",
   title: run.unit === "listing" ? "Listings" : "Sites",
   noun: run.unit,
-  items: () => run.pages.toSorted(worstPageFirst),
+  items: () => run.pages.toSorted((first, second) => urgency(first) - urgency(second) || (second.toolCount ?? 0) - (first.toolCount ?? 0)),
   words: (page) => [
-    ...[page.url, page.finalUrl, page.reason, page.cause],
-    ...page.frames.map((frame) => frame.url),
+    ...[page.url, page.finalUrl, page.status, page.cause, page.http && `HTTP ${page.http}`, worstOn(page), toolsOn(page), why(page)],
+    ...page.frames.flatMap((frame) => [frame.url, frame.facts]),
     ...page.offers.map((offer) => offer.tool.name),
     ...page.findings.map((finding) => finding.rule),
   ],
   filters: [
-    { label: "Status", order: ["ok", "partial", "blocked", "failed", "skipped"], of: (page) => page.status },
-    { label: "Worst finding", order: [...SEVERITIES, "none"], of: (page) => worstOf(page.findings) ?? "none" },
-    { label: "Tools", of: (page) => (page.toolCount ? "some" : page.status === "ok" ? "none" : "unknown") },
+    { key: "status", label: "Status", order: ["ok", "partial", "blocked", "failed", "skipped"], of: (page) => page.status },
+    { key: "cause", label: "Cause", of: (page) => (page.status === "ok" ? "none" : (page.cause ?? "other")) },
+    { key: "worst", label: "Worst finding", order: [...SEVERITIES, "none"], of: (page) => worstOn(page) ?? "none" },
+    { key: "tools", label: "Tools", of: (page) => (page.toolCount ? "some" : page.status === "ok" ? "none" : "unknown") },
   ],
-  draw: (pages) => batches("div.rows", pages, pageRow),
+  row: pageRow,
 };

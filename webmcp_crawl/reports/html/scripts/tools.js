@@ -3,11 +3,14 @@ import { pageLink } from "./drawer.js";
 import { findingsSection } from "./findings.js";
 import { rankOf, run, SEVERITIES, spreadOf, worstOf } from "./run.js";
 
-/** The text, with what the findings quote from it marked. */
+/** The text, with what the findings quote from it marked. In a schema, quotation marks are escaped. */
 function marked(text, findings) {
+  const quotes = (finding) => [finding, ...finding.places].map((each) => each.excerpt?.[1]).filter(Boolean);
   const spans = findings
-    .filter((finding) => finding.excerpt?.[1] && !finding.suppression)
-    .map(({ excerpt: [, match], severity }) => ({ start: text.indexOf(match), match, severity }))
+    .filter((finding) => !finding.suppression)
+    .flatMap((finding) => quotes(finding).map((quote) => ({ quote, severity: finding.severity })))
+    .map(({ quote, severity }) => ({ match: text.includes(quote) ? quote : JSON.stringify(quote).slice(1, -1), severity }))
+    .map((span) => ({ ...span, start: text.indexOf(span.match) }))
     .filter(({ start }) => start >= 0)
     .sort((first, second) => first.start - second.start);
   const parts = [];
@@ -21,7 +24,7 @@ function marked(text, findings) {
 }
 
 function definition(tool, findings) {
-  const under = (root) => findings.filter((finding) => finding.path?.startsWith(root));
+  const under = (root) => findings.filter((each) => [each, ...each.places].some(({ path }) => path?.startsWith(root)));
   // A schema scrolls, so the keyboard must be able to reach it.
   const schema = (title, text, root) =>
     text && section(title, Object.assign(el("pre.schema", marked(text, under(root))), { tabIndex: 0 }));
@@ -32,15 +35,34 @@ function definition(tool, findings) {
   ];
 }
 
+function reachOf(offer) {
+  if (!offer.inCode) return offer.home && "Seen: the page registered it with no click or call";
+  if (offer.unreached) return "Only defined: no page that was visited registered it";
+  return offer.home ? "Defined here, and seen on another page of the site" : "Defined in the source code";
+}
+
+const offerFacts = (offer) => ({
+  Reached: reachOf(offer),
+  Source: offer.source && el("code", offer.source),
+  "Not resolved": offer.unresolved?.join(", "),
+  "Exposed to": offer.exposedTo?.join(", "),
+  Form: offer.form,
+  "Old API": offer.deprecated,
+});
+
+const toolFacts = (tool) => ({ Title: tool.title, "By its text": tool.does, Annotations: tool.hints?.join(", ") ?? "none" });
+
 export function toolBody(tool) {
   const unlisted = tool.pageCount - tool.pages.length;
+  // Where a page has registered the tool, the pages that only carry its code say little.
+  const offers = tool.offers.toSorted((first, second) => Boolean(first.inCode) - Boolean(second.inCode));
   return [
     definition(tool, tool.findings),
-    facts({ Title: tool.title, API: tool.api, Annotations: tool.hints?.join(", ") ?? "none" }),
+    facts({ ...toolFacts(tool), API: tool.api }),
     findingsSection(tool.findings),
     section(
       `On ${spreadOf(tool)}`,
-      batches("ul.places", tool.pages, (page) => el("li", pageLink(page)), 5),
+      batches("ul.places", offers, (offer) => el("li", pageLink(offer.page), facts(offerFacts(offer))), 3),
       unlisted > 0 && el("p.muted", `And ${number(unlisted)} more, in pages.jsonl.`),
     ),
   ];
@@ -62,35 +84,33 @@ export function offerRow(offer) {
   const shared = tool.pageCount > 1 && `on ${spreadOf(tool)}`;
   return row("plain", toolSummary(tool, findings, offer.facts ?? [], shared), () => [
     definition(tool, findings),
-    facts({
-      Title: tool.title,
-      Annotations: tool.hints?.join(", ") ?? "none",
-      Source: offer.source && el("code", offer.source),
-      "Exposed to": offer.exposedTo?.join(", "),
-      Form: offer.form,
-      "Old API": offer.deprecated,
-    }),
+    facts({ ...toolFacts(tool), ...offerFacts(offer) }),
   ]);
 }
 
-const toolRow = (tool) => row("plain", toolSummary(tool, tool.findings, [], spreadOf(tool)), () => toolBody(tool));
+const reached = (tool) => (tool.offers.some((offer) => offer.unreached) ? "in the code" : "seen");
+const labels = (tool) => [tool.offers.every((offer) => offer.inCode) && "in the code"];
+const toolRow = (tool) => row("plain", toolSummary(tool, tool.findings, labels(tool), spreadOf(tool)), () => toolBody(tool));
 
 export const toolsView = {
   id: "tools",
   title: "Tools",
-  noun: "distinct tool",
+  noun: "tool",
+  // What the code says of a tool is not listed again if the site has registered it.
   items: () =>
-    run.tools.toSorted(
-      (first, second) =>
-        rankOf(worstOf(first.findings)) - rankOf(worstOf(second.findings)) || second.pageCount - first.pageCount,
-    ),
+    run.tools
+      .filter((tool) => tool.offers.some((offer) => offer.key))
+      .sort((first, second) => rankOf(worstOf(first.findings)) - rankOf(worstOf(second.findings)) || second.pageCount - first.pageCount),
+  count: (tools) => new Set(tools.flatMap((tool) => tool.offers.map((offer) => offer.key)).filter(Boolean)).size,
   words: (tool) => [
-    ...[tool.name, tool.title, tool.description, tool.schema, tool.output, tool.hints],
-    ...tool.pages.map((page) => page.url),
+    ...[tool.name, tool.title, tool.description, tool.schema, tool.output, tool.hints, tool.does],
+    ...[tool.api === "declarative" && "form", worstOf(tool.findings), labels(tool), spreadOf(tool)],
+    ...tool.offers.flatMap((offer) => [offer.page.url, offer.source, offer.form, offer.facts]),
   ],
   filters: [
-    { label: "Worst finding", order: [...SEVERITIES, "none"], of: (tool) => worstOf(tool.findings) ?? "none" },
-    { label: "API", of: (tool) => tool.api },
+    { key: "worst", label: "Worst finding", order: [...SEVERITIES, "none"], of: (tool) => worstOf(tool.findings) ?? "none" },
+    { key: "reached", label: "Reached", order: ["seen", "in the code"], of: reached },
+    { key: "api", label: "API", of: (tool) => tool.api },
   ],
-  draw: (tools) => batches("div.rows", tools, toolRow),
+  row: toolRow,
 };
