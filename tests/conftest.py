@@ -17,6 +17,8 @@ def _no_settings_from_this_machine(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith("WEBMCP_CRAWL_") and name != "WEBMCP_CRAWL_BROWSER":
                 patch.delenv(name)
+        # Hundreds of tests start the command, which would compile the package anew each time.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         # The tests of waiting give --wait themselves.
         patch.setenv("WEBMCP_CRAWL_WAIT", "0.3")
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("user-config")))

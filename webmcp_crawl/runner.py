@@ -7,6 +7,7 @@ import sys
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
+from twisted.logger import globalLogBeginner
 
 from webmcp_crawl.browser.handler import RenderingHandler
 from webmcp_crawl.errors import UsageError
@@ -30,6 +31,11 @@ def _log_to_stderr() -> None:
     handler.setFormatter(_SafeFormatter("%(levelname)s %(name)s: %(message)s"))
     handler.setLevel(logging.ERROR)
     logging.getLogger().addHandler(handler)
+    # Twisted would print its errors itself too, unmasked. It takes a bad certificate for an error of its own.
+    globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
+    logging.getLogger("twisted").addFilter(
+        lambda line: "while verifying certificate" not in line.getMessage()
+    )
     # A site's failures are in its record.
     for noisy in ("scrapy.downloadermiddlewares", "scrapy.core.downloader"):
         logging.getLogger(noisy).setLevel(logging.CRITICAL)

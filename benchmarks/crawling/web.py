@@ -11,7 +11,7 @@ LATENCY = 0.03
 SLOW_FETCH = 1.0
 TIMERS = (300, 900, 2000)
 TOOLS_PER_SITE = 4
-# Of twelve. They hold up the parser, which costs a crawler that does not read ahead of it.
+# Of twelve. They hold up the parser.
 BLOCKING_SCRIPTS = 3
 WAYS = ("inline", "bundle", "timer", "fetch", "idle", "frame", "image")
 

@@ -19,7 +19,8 @@ def _empty_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.delenv("WEBMCP_CRAWL_BROWSER", raising=False)
+    for name in ("WEBMCP_CRAWL_BROWSER", "WEBMCP_CRAWL_WAIT"):
+        monkeypatch.delenv(name, raising=False)
     user_file().parent.mkdir(parents=True)
 
 

@@ -1,6 +1,7 @@
 """Each command that reads a run, a baseline, settings or a store opens those of format 1."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -122,7 +123,7 @@ def test_query_and_export(command):
 
 def test_judging_the_store_again(command, home):
     assert "search_catalog" in command("survey", "--store", "store", "--rejudge", expect=1)
-    assert "1 of 1 inspected site offers" in (home / "store" / "index.html").read_text()
+    assert "1 of 1 inspected site offers" in re.sub("<.*?>", "", (home / "store" / "index.html").read_text())
     for night in RUNS[2:]:
         assert lines(home / night / "pages.jsonl") == lines(KEPT / night / "pages.jsonl")
 

@@ -51,7 +51,9 @@ def test_each_change_is_in_one_list_however_nights_end(command, tmp_path, attemp
 
         def crawl(night, history, job, cluster, day=day, reached=reached, ending=ending, statuses=statuses):
             with RunWriter(
-                night.folder.path, Run(started_at="now", list_hash=job.list_hash), resume=True
+                night.folder.path,
+                Run(started_at="2026-03-01T00:00:00Z", list_hash=job.list_hash),
+                resume=True,
             ) as writer:
                 done = sum(1 for _ in night.folder.pages())
                 for site, status in list(zip(SITES, statuses, strict=True))[done:reached]:

@@ -1,6 +1,7 @@
 """`survey` in a real browser, night after night. The fixture plays the story; the tests read what it left."""
 
 import json
+import re
 import shutil
 import subprocess
 import threading
@@ -104,7 +105,7 @@ def test_a_night_is_an_ordinary_run_folder_that_says_how_it_was_made(story, stor
         story.first.run[key] for key in ("product_version", "rules_version", "browser_version", "list_hash")
     )
     assert json.loads((store / "store.json").read_text()) == {"format": 1}
-    assert "2 of 4 inspected sites" in story.first.dashboard
+    assert "2 of 4 inspected sites" in re.sub("<.*?>", "", story.first.dashboard)
 
 
 def test_an_opt_out_gets_no_request_and_every_request_names_the_operator(story):

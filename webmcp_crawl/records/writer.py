@@ -151,7 +151,7 @@ class _RecordFile:
 
     def __init__(self, path: Path) -> None:
         self._seen, self.count = LineSet(), 0
-        if path.exists():
+        if path.is_file():
             if not (lines := RecordLines(path)).check():
                 replace_lines(path, (line.text for line in lines))
             self.count = sum(self._seen.add(line.text) for line in lines)

@@ -82,7 +82,7 @@ def test_search_and_filters_narrow_the_lists(survey, show):
     expect(rows(page).filter(has_text="plain.example")).to_contain_text("no tools")
     page.get_by_role("searchbox").fill("SHOP5 get_cart")
     expect(page.get_by_role("status")).to_have_text("11 of 64 pages")
-    page.get_by_label("Status").select_option("blocked (1)")
+    page.get_by_label("Status").select_option("blocked (0)")
     expect(page.locator("#results")).to_have_text("Nothing matches the search and filters.")
 
 
@@ -122,7 +122,7 @@ def test_it_works_by_keyboard_alone(survey, show):
             page.keyboard.press(key)
         return page.locator(":focus")
 
-    press("Tab", "Enter")
+    press(*["Tab"] * (page.locator(".totals a").count() + 1), "Enter")
     expect(page.get_by_role("dialog")).to_contain_text("How to fix it")
     press("Tab", "Tab", "Enter")
     expect(page.get_by_role("dialog")).to_have_accessible_name("save_note")
@@ -131,7 +131,7 @@ def test_it_works_by_keyboard_alone(survey, show):
     expect(press("Escape")).to_have_text("hidden-unicode")
     expect(press("/", *"wall")).to_have_value("wall")
     expect(press("Shift+Tab", "End", "ArrowRight", "ArrowRight")).to_have_text("Sites1")
-    expect(press(*["Tab"] * 5)).to_contain_text("wall.example")
+    expect(press(*["Tab"] * 6)).to_contain_text("wall.example")
     press("Enter")
     expect(page.locator("#results .notice")).to_have_text("Not fully inspected (blocked). a challenge page")
 
@@ -152,7 +152,10 @@ def test_a_listing_shows_its_tools_without_frames(report_of, show):
 
 
 def test_a_run_past_the_limits_keeps_the_worst_and_true_totals_and_says_so(report_of, show):
-    records = [*map(shop, range(30)), *(flagged(f"mild{number}", "low") for number in range(30))]
+    records = [
+        *map(shop, range(30)),
+        *(flagged(f"mild{number}", "low", message=f"{number}") for number in range(30)),
+    ]
     records += [
         *((site(f"empty{number}"), []) for number in range(30)),
         missed("wall"),
@@ -162,7 +165,7 @@ def test_a_run_past_the_limits_keeps_the_worst_and_true_totals_and_says_so(repor
     expect(page.locator("#notices")).to_contain_text(
         "cover 16 of 92 pages, and leave out the 28 mildest findings"
     )
-    expect(page.locator("#severities b")).to_have_text(["1", "0", "31", "30", "0"])
+    expect(page.locator("#severities b")).to_have_text(["1", "0", "2", "30", "0"])
     expect(rows(page).locator(".where")).to_contain_text(
         ["last.example", "30 pages", "wall", "mild0", "mild1"]
     )
@@ -257,7 +260,7 @@ def test_markup_in_every_field_stays_text_and_fits_a_phone(report_of, show):
     """
     assert [label for label in expected.split() if f"[{label}]</script></title>" not in shown] == []
     assert not re.search("[\u202e\0\x1b]", shown)
-    expect(page.locator("img, a, [onload], body style")).to_have_count(0)
+    expect(page.locator("img, a:not([href^='#']), [onload], body style")).to_have_count(0)
     expect(page.locator("script")).to_have_count(2)
 
 

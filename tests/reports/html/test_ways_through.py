@@ -106,7 +106,7 @@ def test_all_that_a_group_shows_is_true_of_each_member(members):
     groups = FindingGroups(found, lambda _: True, Limits()).groups
     PageSample(pages, groups, Limits())
     assert sum(len(group.places) for group in groups) == len(members)
-    for group, place in ((group, place) for group in groups for place in group.places):
+    for group, place in ((each, place) for each in groups for place in each.places):
         own, [tool] = place.finding, pages[place.page].tools
         assert (pages[place.page].url, group.shared.severity) == (own.page, own.severity)
         assert group.shared.tool in (None, own.tool) and group.shared.evidence in ("", own.evidence)
@@ -163,7 +163,8 @@ def test_every_number_leads_to_a_list_of_that_many(report, show):
 
 def test_sites_are_ranked_with_their_reason_and_repeats_are_folded(report, show):
     page = show(report)
-    expect(rows(page).filter(has_text="incomplete-form")).to_contain_text(["×63"])
+    page.get_by_label("Severity", exact=True).select_option("low")
+    expect(rows(page)).to_contain_text(["×63"])
     assert "FormModelContext" not in report.read_text()
     page.get_by_role("tab", name="Sites").click()
     expect(rows(page).first).to_contain_text("prompt-injection in add_to_cart")
