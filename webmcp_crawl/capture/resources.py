@@ -2,11 +2,12 @@
 
 import base64
 import contextlib
-import re
 import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+
+import regex
 
 from webmcp_crawl.capture import limits
 from webmcp_crawl.capture.documents import Document, Documents
@@ -79,7 +80,7 @@ class Resource:
         """The browser searches a large body, so megabytes of script need not be copied out of it."""
         if 0 < self.size < _SMALL:
             text = await self.text()
-            return re.search(pattern, text if case else text.lower()) is not None
+            return regex.search(pattern, text if case else text.lower()) is not None
         query = {"requestId": self.id, "query": pattern, "isRegex": True, "caseSensitive": case}
         return bool((await self.session.send("Network.searchInResponseBody", **query))["result"])
 

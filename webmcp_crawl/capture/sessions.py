@@ -8,6 +8,7 @@ walk page-supplied JSON recursively, and take a schema's `guid` property for one
 
 import asyncio
 import contextlib
+import inspect
 import itertools
 import json
 import logging
@@ -25,6 +26,11 @@ from webmcp_crawl.text.masking import shorten
 Json = dict[str, Any]
 Handler = Callable[["Session", Json], None]
 logger = logging.getLogger(__name__)
+# These are half of all messages, and cannot be switched off. No collector listens to them.
+_UNHEARD = tuple(
+    f'{{"method":"Network.{event}"'
+    for event in ("dataReceived", "requestWillBeSentExtraInfo", "responseReceivedExtraInfo")
+)
 
 
 class ProtocolError(Exception):
@@ -130,7 +136,13 @@ class Sessions:
         self.root = Session(
             target, lambda text: carrier.send("Target.sendMessageToTarget", tunnel | {"message": text}), None
         )
-        carrier.on("Target.receivedMessageFromTarget", lambda event: self._receive(event["message"]))
+
+        def receive(event: Json) -> None:
+            self._receive(event["message"])
+
+        # Playwright works out a listener's signature anew for each event, and a page causes hundreds.
+        vars(receive)["__signature__"] = inspect.signature(receive)
+        carrier.on("Target.receivedMessageFromTarget", receive)
         page.on("close", lambda _: self._lost("closed", "the page was closed before the inspection ended"))
         page.on("crash", lambda _: self._lost("crash", "the page's renderer crashed or ran out of memory"))
         await self._prepare(self.root)
@@ -198,6 +210,8 @@ class Sessions:
             self._failed(error)
 
     def _dispatch(self, session: Session, text: str) -> None:
+        if text.startswith(_UNHEARD):
+            return
         message = json.loads(text)  # orjson refuses the lone surrogates that pages send.
         if "id" in message:
             session.answer(message)

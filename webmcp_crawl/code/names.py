@@ -104,7 +104,9 @@ def exported(evaluator: Evaluator, syntax: Syntax, name: str) -> Lazy:
 
 def bundled(evaluator: Evaluator, syntax: Syntax, number: str) -> Lazy:
     """The exports of the module that a bundler gave this number."""
-    word = re.compile(re.escape(number.encode()) + rb"[:,()]")
+    # In parentheses of its own the number only asks for the module, so such a script need not be parsed.
+    digits = re.escape(number.encode())
+    word = re.compile(digits + rb"(?<![(\w]" + digits + rb")[:,()]")
     others = (
         script
         for module in evaluator.view.ask("word", number)[:_MAX_DEFINERS]

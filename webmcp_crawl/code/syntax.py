@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Literal
 
 import tree_sitter_javascript
@@ -36,7 +37,7 @@ TRANSPARENT = frozenset(
 _PIECE = 1 << 14
 _MAX_NESTING = 2000
 # After this many searches for a name in a long stretch, an index of all names is cheaper.
-_SEARCHES_BEFORE_INDEX = 64
+_SEARCHES_BEFORE_INDEX = 1000
 _WORD = re.compile(rb"[\w$\x80-\xff]+")
 _ESCAPE = re.compile(r"\\(?:u\{([\da-fA-F]{1,6})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
@@ -154,10 +155,20 @@ class Syntax:
 
 
 def find_word(data: bytes, word: bytes, start: int, end: int) -> Iterator[int]:
-    while word and (at := data.find(word, start, end)) >= 0:
+    if len(word) < 4:
+        # A minified name is part of thousands of other words, which a pattern passes over far faster.
+        yield from (match.start() for match in _whole_word(word).finditer(data, start, end) if word)
+        return
+    while (at := data.find(word, start, end)) >= 0:
         start = at + len(word)
         if not _WORD.match(data, start, start + 1) and not (at and _WORD.match(data, at - 1, at)):
             yield at
+
+
+@lru_cache(maxsize=4096)
+def _whole_word(word: bytes) -> re.Pattern[bytes]:
+    letter, escaped = rb"[\w$\x80-\xff]", re.escape(word)
+    return re.compile(escaped + rb"(?!" + letter + rb")(?<!" + letter + escaped + rb")")
 
 
 def field(node: Node | None, name: str) -> Node | None:
