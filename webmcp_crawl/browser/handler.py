@@ -144,7 +144,7 @@ class RenderingHandler(HandlerBase):
         page = visit.page
         if page and sound:
             try:
-                page = await _unless(self._aborted, code.add_to(page))
+                page = await _unless(self._aborted, visit.with_code(page))
             except ConnectionError:
                 page = None
         result = VisitResult(page, visit.links, code.routes, visit.retry_after, browser_fault=not sound)

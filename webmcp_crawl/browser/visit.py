@@ -42,6 +42,7 @@ class Visit(Steering):
         self.links: tuple[str, ...] = ()
         self.retry_after: float | None = None
         self._capture: PageCapture | None = None
+        self._facts = VisitFacts()
         self._answer: Answer | None = None
         self._refusal: Shortfall | None = None
         self._requested = pending.address
@@ -102,6 +103,11 @@ class Visit(Steering):
         self.links = capture.content.links
         self._finish(page, error=error, no_route=failure_of(self._requested))
 
+    async def with_code(self, page: Page) -> Page:
+        """The record with what only the code shows, which is read to the end after the page has closed."""
+        page = await self._code.add_to(page)
+        return with_status(page, replace(self._facts, far_timer=False)) if page.unreached else page
+
     def headers_for(self, url: str) -> Mapping[str, str]:
         return self._login.headers_for(url, self._pending.listed)
 
@@ -153,8 +159,9 @@ class Visit(Steering):
             crash=crash,
         )
         facts = self._capture.facts if self._capture else VisitFacts()
+        self._facts = replace(facts, navigation=navigation, has_tools=bool(page.tools))
         self.page = replace(
-            with_status(page, replace(facts, navigation=navigation, has_tools=bool(page.tools))),
+            with_status(page, self._facts),
             visited_at=self._began[1],
             duration_ms=round((time.monotonic() - self._began[0]) * 1000),
             seed=self._pending.seed,

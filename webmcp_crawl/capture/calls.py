@@ -59,6 +59,8 @@ class Calls:
         self._results: dict[str, asyncio.Future[CallResult]] = {}
         self._invoking = 0
         self._ids = itertools.count(1)
+        self._names: dict[object, str] = {}
+        sessions.on("WebMCP.toolsAdded", self._added)
         sessions.on("WebMCP.toolInvoked", self._invoked)
         sessions.on("WebMCP.toolResponded", self._responded)
         channel.on("calling", self._calling)
@@ -133,11 +135,14 @@ class Calls:
 
         return finish
 
+    def _added(self, session: Session, event: Json) -> None:
+        """From Chromium 161 a tool has an id, and a call may be reported by that alone."""
+        self._names.update((tool["toolId"], tool["name"]) for tool in event["tools"] if "toolId" in tool)
+
     def _invoked(self, session: Session, event: Json) -> None:
         document = self._documents.of_frame(session, event["frameId"])
-        self._running[event["invocationId"]] = self._start(
-            document, event["toolName"], True, event.get("input")
-        )
+        name = event.get("toolName") or self._names.get(event.get("toolId"), "")
+        self._running[event["invocationId"]] = self._start(document, name, True, event.get("input"))
 
     def _responded(self, _: Session, event: Json) -> None:
         error = event.get("errorText") or event.get("exception", {}).get("description")

@@ -3,17 +3,15 @@
 import dataclasses
 import enum
 import types
-from collections.abc import Callable
-from functools import cache
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import msgspec
 import orjson
 
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.text.visible import inert_json
 
 T = TypeVar("T")
-_Reader = Callable[[Any], Any]
 
 
 class RecordError(ValueError):
@@ -27,60 +25,39 @@ def dumps(record: object) -> bytes:
 
 
 def loads(kind: type[T], line: bytes | str) -> T:
+    """Unknown keys are ignored, and absent ones take their default."""
     try:
-        data = orjson.loads(line)
-    except orjson.JSONDecodeError as error:
+        _check_format(msgspec.json.decode(line, type=_Stamp))
+        return msgspec.json.decode(line, type=kind)
+    except msgspec.ValidationError as error:
+        raise RecordError(f"not a {kind.__name__.lower()} record ({error})") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise RecordError(f"not valid JSON ({error})") from None
-    return from_json(kind, data)
 
 
 def from_json(kind: type[T], data: object) -> T:
-    """Build a record from parsed JSON. Unknown keys are ignored, and absent ones take their default."""
-    if isinstance(data, dict) and isinstance(version := data.get("format"), int) and version > FORMAT:
-        raise RecordError(f"format {version} is newer than this release reads; upgrade webmcp-crawl")
+    """As `loads`, for JSON that is parsed already."""
     try:
-        return cast(T, _reader(cast(Any, kind))(data))
-    except (TypeError, ValueError) as error:
+        _check_format(msgspec.convert(data, _Stamp))
+        return msgspec.convert(data, kind)
+    except (msgspec.ValidationError, RecursionError) as error:
         raise RecordError(f"not a {kind.__name__.lower()} record ({error})") from None
 
 
-def _expect(kind: type) -> _Reader:
-    def read(value: Any) -> Any:
-        if not isinstance(value, kind):
-            raise TypeError(f"expected {kind.__name__}, found {type(value).__name__}")
-        return value
-
-    return read
+class _Stamp(msgspec.Struct):
+    format: int = FORMAT
 
 
-@cache
-def _reader(kind: Any) -> _Reader:
-    origin, args = get_origin(kind), get_args(kind)
-    if origin in (Union, types.UnionType):
-        present = _reader(args[0])
-        return lambda value: None if value is None else present(value)
-    if origin is tuple:
-        item, sequence = _reader(args[0]), _expect(list)
-        return lambda value: tuple(map(item, sequence(value)))
-    if origin is Literal:
-
-        def choice(value: Any) -> Any:
-            if value not in args:
-                raise ValueError(f"{value!r:.40} is not one of {', '.join(args)}")
-            return value
-
-        return choice
-    if dataclasses.is_dataclass(kind) and isinstance(kind, type):
-        fields = {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
-        mapping = _expect(dict)
-        return lambda value: kind(**{k: fields[k](v) for k, v in mapping(value).items() if k in fields})
-    if origin is None and issubclass(kind, enum.Enum):
-        return cast(_Reader, kind)
-    return _expect(origin or kind)
+def _check_format(stamp: _Stamp) -> None:
+    if stamp.format > FORMAT:
+        raise RecordError(f"format {stamp.format} is newer than this release reads; upgrade webmcp-crawl")
 
 
 def json_schema(kind: Any) -> dict[str, Any]:
-    """The JSON Schema of a record type; `records/schemas/` holds these as files."""
+    """The JSON Schema of a record type; `records/schemas/` holds these as files.
+
+    The schemas that msgspec writes would leave `format` optional, and put every type behind a reference.
+    """
     origin, args = get_origin(kind), get_args(kind)
     if origin in (Union, types.UnionType):
         return {"anyOf": [json_schema(args[0]), {"type": "null"}]}

@@ -43,7 +43,7 @@ function reachOf(offer) {
 
 const offerFacts = (offer) => ({
   Reached: reachOf(offer),
-  Source: offer.source && el("code", offer.source),
+  Source: offer.source,
   "Not resolved": offer.unresolved?.join(", "),
   "Exposed to": offer.exposedTo?.join(", "),
   Form: offer.form,
@@ -51,6 +51,12 @@ const offerFacts = (offer) => ({
 });
 
 const toolFacts = (tool) => ({ Title: tool.title, "By its text": tool.does, Annotations: tool.hints?.join(", ") ?? "none" });
+
+/** Pages of which the same facts are true. */
+function offersItem(offers) {
+  const pages = batches("ul.places", [...new Set(offers.map((offer) => offer.page))], (page) => el("li", pageLink(page)), 3);
+  return el("li", pages, facts(offerFacts(offers[0])));
+}
 
 export function toolBody(tool) {
   const unlisted = tool.pageCount - tool.pages.length;
@@ -62,7 +68,7 @@ export function toolBody(tool) {
     findingsSection(tool.findings),
     section(
       `On ${spreadOf(tool)}`,
-      batches("ul.places", offers, (offer) => el("li", pageLink(offer.page), facts(offerFacts(offer))), 3),
+      batches("ul.places", [...Map.groupBy(offers, (offer) => JSON.stringify(offerFacts(offer))).values()], offersItem, 3),
       unlisted > 0 && el("p.muted", `And ${number(unlisted)} more, in pages.jsonl.`),
     ),
   ];
