@@ -13,7 +13,8 @@ def run(web, tmp_path_factory):
 
 
 def poisoned(run, way):
-    found = [finding for finding in run.findings if finding["page"].endswith(way)]
+    """Every page defines the tools of all the ways, and the others are findings with `seen: false`."""
+    found = [finding for finding in run.findings if finding["page"].endswith(way) and finding["seen"]]
     return {finding["tool"] for finding in found if finding["rule"] == "prompt-injection"}
 
 

@@ -55,10 +55,4 @@ def test_each_tool_is_found_where_it_is_written(project, tmp_path, build):
     assert result.returncode == 0, result.stderr
     (page,) = lines(tmp_path / "run/pages.jsonl")
     found = {tool["name"]: (tool["source"]["file"], tool["source"]["file_line"]) for tool in page["tools"]}
-    expected = dict(WRITTEN)
-    if build == "vite-no-map":
-        # There is no call to follow: a name is found by its text, and a computed one only in the build.
-        assert found.pop("count_hats")[0].startswith("dist/assets/")
-        del expected["count_hats"]
-        expected["direct"] = ("src/direct.ts", 6)
-    assert found == expected
+    assert found == WRITTEN

@@ -118,6 +118,7 @@ def test_query_and_export(command):
         name: sum(len(lines(f)) for f in KEPT.glob(f"store/*/{name}.jsonl"))
         for name in ("findings", "changes")
     }
+    assert rows.pop("unreached") == 0
     assert rows == {"nights": 2, "pages": 6, "tools": 11, "frames": rows["frames"], "reach": 2, **stored}
 
 

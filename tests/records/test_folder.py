@@ -41,7 +41,7 @@ def test_a_page_comes_back_as_written_and_half_a_line_is_no_page(folder):
         ('{"format":1,"ur', "not valid JSON"),
         ('{"format":2}', "upgrade"),
         ('{"url":"u","status":"fine"}', "'fine'"),
-        ("[]", "expected dict"),
+        ("[]", "got `array`"),
     ],
 )
 def test_a_damaged_line_is_named(folder, line, cause):

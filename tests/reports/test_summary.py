@@ -136,7 +136,7 @@ def test_the_worst_come_first_and_repeats_once(tmp_path, capsys):
         "LOW",
     ]
     assert "https://0.example/ and 29 more pages" in out
-    assert "62 findings: 1 critical, 60 medium, 1 low, counting 59 repeats." in out
+    assert "3 findings: 1 critical, 1 medium, 1 low. With repeats on other pages, 62." in out
 
 
 def test_unused_and_expired_suppressions_are_reported(tmp_path, capsys):

@@ -23,7 +23,7 @@ _COPY_SECONDS = 5.0
 _MOST_UNREAD = 20
 
 
-class _Reading:
+class _DocumentRead:
     def __init__(self, resources: Sequence[Resource], copy: asyncio.Task[DocumentCode]) -> None:
         self.resources, self.copy = resources, copy
         self.definitions: asyncio.Task[Definitions] | None = None
@@ -35,7 +35,7 @@ class PageCode:
     ) -> None:
         """`further` are scripts to read with this page's, whether or not it names them."""
         self._reader, self._downloads, self._listed, self._further = reader, downloads, listed, further
-        self._readings: dict[Document, _Reading] = {}
+        self._readings: dict[Document, _DocumentRead] = {}
         self._wanted: list[Document] = []
         # The URLs of the routes that the top document's router defines.
         self.routes: tuple[str, ...] = ()
@@ -92,20 +92,20 @@ class PageCode:
             for task in filter(None, (reading.copy, reading.definitions)):
                 task.cancel()
 
-    def _reading(self, document: Document, resources: Sequence[Resource]) -> _Reading:
+    def _reading(self, document: Document, resources: Sequence[Resource]) -> _DocumentRead:
         earlier = self._readings.get(document)
         if earlier is None or earlier.resources != resources:
             if earlier and earlier.definitions:
                 earlier.definitions.cancel()
             copy = asyncio.ensure_future(loaded_code(document, resources, _COPY_SECONDS))
-            self._readings[document] = _Reading(resources, copy)
+            self._readings[document] = _DocumentRead(resources, copy)
         return self._readings[document]
 
-    def _definitions(self, reading: _Reading) -> asyncio.Task[Definitions]:
+    def _definitions(self, reading: _DocumentRead) -> asyncio.Task[Definitions]:
         reading.definitions = reading.definitions or asyncio.ensure_future(self._read(reading))
         return reading.definitions
 
-    async def _read(self, reading: _Reading, further: tuple[str, ...] = ()) -> Definitions:
+    async def _read(self, reading: _DocumentRead, further: tuple[str, ...] = ()) -> Definitions:
         code = replace(await reading.copy, further=further)
         return await self._reader.read(code, self._fetch, origin_of(self._listed))
 

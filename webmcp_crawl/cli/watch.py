@@ -11,7 +11,7 @@ from webmcp_crawl.config.load import load_config
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
-from webmcp_crawl.live.session import Session, Setup, open_session, read_target
+from webmcp_crawl.live.session import LiveSession, Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal
 from webmcp_crawl.live.watch.views import Display, JsonLines, Screen
 from webmcp_crawl.live.watch.watching import Watch
@@ -83,7 +83,7 @@ async def _watch(
     return review
 
 
-def _writer(session: Session, out: Path) -> RunWriter:
+def _writer(session: LiveSession, out: Path) -> RunWriter:
     browser = session.browser.version
     return RunWriter(
         out, Run(command="watch", started_at=now(), rules_version=rules_version(), browser_version=browser)

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from webmcp_crawl.browser.capacity import capacity
-from webmcp_crawl.cluster.order import RUN, Order
+from webmcp_crawl.cluster.order import RUN, WorkOrder
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import now
@@ -26,7 +26,7 @@ _LIST_HASH = "batch"
 _SECONDS_TO_STOP = 15
 
 
-def _job(order: Order, out: Path) -> Job:
+def _job(order: WorkOrder, out: Path) -> Job:
     # Where the browser is, and how many pages fit, are this machine's to say.
     own = load_config()
     pages = own.concurrency or order.config.concurrency or max(1, capacity().pages // order.neighbours)

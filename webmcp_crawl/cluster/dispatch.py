@@ -11,7 +11,7 @@ from dataclasses import replace
 from distributed import Client, Event, Future
 
 from webmcp_crawl.cluster.backlog import Backlog, Batch
-from webmcp_crawl.cluster.order import Delivery, Order, Sealed
+from webmcp_crawl.cluster.order import Delivery, Sealed, WorkOrder
 from webmcp_crawl.cluster.task import crawl_batch
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.text.masking import mask
@@ -32,7 +32,7 @@ def say(text: str) -> None:
 class Dispatch:
     """Names the worker for each batch, so that this client, not Dask, decides what is tried again."""
 
-    def __init__(self, client: Client, backlog: Backlog, order: Callable[[Batch], Order]) -> None:
+    def __init__(self, client: Client, backlog: Backlog, order: Callable[[Batch], WorkOrder]) -> None:
         self._client, self._backlog, self._order = client, backlog, order
         self._stop = Event(f"webmcp-crawl-stop-{uuid.uuid4().hex}", client=client)
         self._pages = backlog.left()

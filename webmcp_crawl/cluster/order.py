@@ -14,7 +14,7 @@ RUN = "run"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Order:
+class WorkOrder:
     """All that a batch needs: a worker shares no disk with the client."""
 
     targets: list[Target]
@@ -32,7 +32,7 @@ class Order:
 class Sealed:
     """An order as Dask carries it. Dask logs a failed task's arguments, and these hold credentials."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: WorkOrder) -> None:
         self.version = VERSION
         self.content = pickle.dumps(order)
 

@@ -11,7 +11,7 @@ from webmcp_crawl.browser.launch import warn_unsandboxed
 from webmcp_crawl.cluster.backlog import Backlog, Batch
 from webmcp_crawl.cluster.connection import connect
 from webmcp_crawl.cluster.dispatch import Dispatch, say
-from webmcp_crawl.cluster.order import Delivery, Order
+from webmcp_crawl.cluster.order import Delivery, WorkOrder
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.network.certificates import read_certificates
@@ -112,10 +112,10 @@ class ClusterCrawl:
                 self._receive(dispatch)
         self._whole = not dispatch.busy and not dispatch.has_work
 
-    def order(self, batch: Batch) -> Order:
+    def order(self, batch: Batch) -> WorkOrder:
         # A worker's findings are not used, so it gets nothing that names a file or a rule of the client's.
         config = replace(self._job.config, baseline=None, patterns=(), suppressions=(), severity={}, live={})
-        return Order(
+        return WorkOrder(
             targets=[target for site in batch.sites for target in self.backlog.targets(site)],
             trail=[page for site in batch.sites for page in self.backlog.trail(site)],
             config=config,

@@ -10,7 +10,7 @@ from webmcp_crawl.code import calls
 from webmcp_crawl.code.callers import each_way
 from webmcp_crawl.code.evaluator import Evaluator
 from webmcp_crawl.code.limits import MAX_CHUNKS, PastLimit
-from webmcp_crawl.code.module import Module, Span
+from webmcp_crawl.code.module import Module, ScriptRange
 from webmcp_crawl.code.names import NO_CALLS
 from webmcp_crawl.code.program import View, resolve_url
 from webmcp_crawl.code.scopes import written
@@ -35,7 +35,7 @@ _FILE_START = re.compile(rb"""["'`]([\w./@~%()\[\]-]+)\Z""")
 _RELATIVE = ("./", "../", "/", "http://", "https://")
 
 
-class Links:
+class ChunkLinks:
     """Gathers what the scripts of one module load."""
 
     def __init__(self, view: View, module: Module, base: str) -> None:
@@ -57,7 +57,7 @@ class Links:
         else:
             self.chunks[url] = certain or self.chunks.get(url, False)
 
-    def read(self, span: Span) -> None:
+    def read(self, span: ScriptRange) -> None:
         def has(pattern: re.Pattern[bytes]) -> bool:
             return pattern.search(self._module.data, span.start, span.end) is not None
 
@@ -147,7 +147,7 @@ class Links:
                     self.add(folder + file if absolute else self._beside(file) or file, certain=False)
         return found
 
-    def _listed_files(self, span: Span) -> Iterator[str]:
+    def _listed_files(self, span: ScriptRange) -> Iterator[str]:
         """Vite, Next and Turbopack list their chunks as paths from a folder that the script is itself in."""
         data = self._module.data
         vite = data.find(b"__vite__", span.start, span.end) >= 0

@@ -12,7 +12,7 @@ from webmcp_crawl.code import objects
 from webmcp_crawl.code.callers import Outcomes, each_way
 from webmcp_crawl.code.evaluator import Evaluator
 from webmcp_crawl.code.markup import Attribute, Tag, tags
-from webmcp_crawl.code.module import Module, Span
+from webmcp_crawl.code.module import Module, ScriptRange
 from webmcp_crawl.code.names import NO_CALLS
 from webmcp_crawl.code.program import View
 from webmcp_crawl.code.schemas import Fields
@@ -50,7 +50,7 @@ def in_markup(view: View, module: Module) -> Iterator[Outcomes[Found | None]]:
     def value(attribute: Attribute) -> Lazy:
         if attribute.bound:
             # In its parentheses or quotes the expression would be a string, so it is parsed without them.
-            syntax = view.syntax(module, Span(attribute.start, attribute.end, "typescript"))
+            syntax = view.syntax(module, ScriptRange(attribute.start, attribute.end, "typescript"))
             inside = [part for statement in parts(syntax.root) for part in parts(statement)]
             return Expression(syntax, inside[0], NO_CALLS) if len(inside) == 1 else UNKNOWN
         if module.is_served:

@@ -25,14 +25,14 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _ALL_BUT_FOUR_BYTE_LEADS = bytes(range(0xF0))
 # The bytes of script whose trees are kept for the next use.
 _KEPT_BYTES = 3 << 20
-_trees: LRUCache[tuple[bytes, "Span"], Syntax] = LRUCache(
+_trees: LRUCache[tuple[bytes, "ScriptRange"], Syntax] = LRUCache(
     _KEPT_BYTES, lambda tree: len(tree.data) + (1 << 14)
 )
 _trees_lock = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class ScriptRange:
     """The bytes of a module that are one script."""
 
     start: int
@@ -57,7 +57,7 @@ class Module:
     url: str
     kind: Kind
     data: bytes = field(repr=False)
-    scripts: tuple[Span, ...] = ()
+    scripts: tuple[ScriptRange, ...] = ()
     # The absolute URLs of static imports, and of a document's `<script src>`.
     imports: tuple[str, ...] = ()
     chunks: tuple[Chunk, ...] = ()
@@ -86,7 +86,7 @@ class Module:
     def is_served(self) -> bool:
         return not self.is_file and not self.url.startswith("file:")
 
-    def syntax(self, span: Span, deadline: Deadline) -> Syntax:
+    def syntax(self, span: ScriptRange, deadline: Deadline) -> Syntax:
         key = self.digest, span
         with _trees_lock:
             found = _trees.get(key)

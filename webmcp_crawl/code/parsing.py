@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from webmcp_crawl.code.chunks import Links
+from webmcp_crawl.code.chunks import ChunkLinks
 from webmcp_crawl.code.limits import MAX_BYTES, MODULE_SECONDS, Deadline, PastLimit
 from webmcp_crawl.code.markup import Tag, tags
-from webmcp_crawl.code.module import Chunk, Kind, Module, Span
+from webmcp_crawl.code.module import Chunk, Kind, Module, ScriptRange
 from webmcp_crawl.code.program import Program, View, resolve_url
 from webmcp_crawl.code.syntax import Grammar
 from webmcp_crawl.text.decoding import NotText, decode
@@ -84,16 +84,16 @@ def _script_tags(module: Module, deadline: Deadline) -> Iterator[Tag]:
                 yield tag
 
 
-def _spans(module: Module, found: list[Tag]) -> Iterator[Span]:
+def _spans(module: Module, found: list[Tag]) -> Iterator[ScriptRange]:
     if module.kind in ("javascript", "typescript", "tsx", "json"):
-        yield Span(0, len(module.data), "javascript" if module.kind == "json" else module.kind)
+        yield ScriptRange(0, len(module.data), "javascript" if module.kind == "json" else module.kind)
     if module.kind == "component" and (front := _FRONT_MATTER.match(module.data)):
-        yield Span(*front.span(1), "typescript")
+        yield ScriptRange(*front.span(1), "typescript")
     for tag in found:
         if _is_script(tag) and module.data[slice(*tag.content)].strip():
             typed = module.kind == "component" and tag.get("lang") != "jsx"
             grammar: Grammar = "tsx" if tag.get("lang") == "tsx" else "typescript" if typed else "javascript"
-            yield Span(*tag.content, grammar)
+            yield ScriptRange(*tag.content, grammar)
 
 
 def _is_script(tag: Tag) -> bool:
@@ -103,7 +103,7 @@ def _is_script(tag: Tag) -> bool:
 def _with_links(module: Module, found: list[Tag], deadline: Deadline) -> Module:
     base = next((tag.get("href") for tag in found if tag.name == "base" and tag.get("href")), "")
     base_url = resolve_url(module.url, base) or module.url
-    links = Links(View(Program([module]), deadline), module, base_url)
+    links = ChunkLinks(View(Program([module]), deadline), module, base_url)
     unread = None
     try:
         for tag in found:

@@ -8,7 +8,7 @@ from functools import cached_property
 from urllib.parse import urljoin
 
 from webmcp_crawl.code.limits import Deadline
-from webmcp_crawl.code.module import Module, Span
+from webmcp_crawl.code.module import Module, ScriptRange
 from webmcp_crawl.code.scopes import Binding
 from webmcp_crawl.code.syntax import Syntax, find_word
 from webmcp_crawl.code.values import Expression
@@ -116,7 +116,7 @@ class View:
         # The ids of the nodes that were evaluated, and the variables that values came through.
         self.visited: set[int] = set()
         self.shared: dict[int, tuple[Syntax, Binding]] = {}
-        self._open: dict[tuple[str, Span], Syntax] = {}
+        self._open: dict[tuple[str, ScriptRange], Syntax] = {}
 
     def ask(self, *question: str) -> tuple[Module, ...]:
         self.deadline.check()
@@ -132,7 +132,7 @@ class View:
     def module(self, syntax: Syntax) -> Module:
         return self.program.modules[syntax.url]
 
-    def syntax(self, module: Module, span: Span) -> Syntax:
+    def syntax(self, module: Module, span: ScriptRange) -> Syntax:
         if (module.url, span) not in self._open:
             self._open[module.url, span] = module.syntax(span, self.deadline)
         return self._open[module.url, span]

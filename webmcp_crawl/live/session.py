@@ -51,7 +51,7 @@ class Setup:
         return self.headed or self.cdp is not None
 
 
-class Session:
+class LiveSession:
     """Makes tabs, and closes only those. The user's own are never attached to."""
 
     def __init__(
@@ -124,7 +124,7 @@ async def _new_context(browser: Browser, setup: Setup) -> BrowserContext:
 
 
 @contextlib.asynccontextmanager
-async def open_session(setup: Setup) -> AsyncIterator[Session]:
+async def open_session(setup: Setup) -> AsyncIterator[LiveSession]:
     config = setup.config
     judge = Judge(config)
     launch = Launch(
@@ -138,7 +138,7 @@ async def open_session(setup: Setup) -> AsyncIterator[Session]:
     async with open_browser(launch) as (browser, no_sandbox):
         # The point of attaching is the user's own profile, where they are signed in.
         context = browser.contexts[0] if setup.cdp else await _new_context(browser, setup)
-        session = Session(setup, browser, context, judge, no_sandbox)
+        session = LiveSession(setup, browser, context, judge, no_sandbox)
         try:
             yield session
         finally:

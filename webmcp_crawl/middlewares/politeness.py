@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webmcp_crawl.browser.response import PageResponse, VisitResult, pending_of
-from webmcp_crawl.network.politeness import LONGEST_WAIT, Politeness, Refusal
+from webmcp_crawl.network.politeness import LONGEST_WAIT, NotRequested, Politeness
 from webmcp_crawl.shutdown import Shutdown
 from webmcp_crawl.signals import shutdown_requested
 from webmcp_crawl.targets.target import PendingPage
@@ -32,12 +32,12 @@ class PolitenessMiddleware:
             return PageResponse.of(request, VisitResult(pending.unvisited(*refusal)))
         return PageResponse.of(request, VisitResult(None)) if self._shutdown.requested else None
 
-    async def _wait_for_turn(self, pending: PendingPage) -> Refusal | None:
+    async def _wait_for_turn(self, pending: PendingPage) -> NotRequested | None:
         if refusal := await self._politeness.refusal(pending.address, pending.listed):
             return refusal
         while not self._shutdown.requested and (seconds := self._politeness.paused(pending.address)):
             if seconds > LONGEST_WAIT:
-                return Refusal(
+                return NotRequested(
                     "blocked", "rate-limit", "not requested: the site's Retry-After has not passed"
                 )
             await asyncio.sleep(min(seconds, 0.5))

@@ -18,7 +18,7 @@ LONGEST_WAIT = 60.0
 _REMEMBERED_ORIGINS = 512
 
 
-class Refusal(NamedTuple):
+class NotRequested(NamedTuple):
     """Why a URL is not requested, in the words of its record."""
 
     status: Status
@@ -47,17 +47,17 @@ class Politeness:
         self._robots: LRUCache[str, asyncio.Task[Robots | None]] = LRUCache(_REMEMBERED_ORIGINS)
         self._paused_until: dict[str, float] = {}
 
-    async def refusal(self, url: str, listed: str) -> Refusal | None:
+    async def refusal(self, url: str, listed: str) -> NotRequested | None:
         """Why `url` may not be requested, or None if it may. `listed` is the user's URL that led to it."""
         if self._excluded(url):
-            return Refusal("skipped", "excluded", "the site is on the exclusion list")
+            return NotRequested("skipped", "excluded", "the site is on the exclusion list")
         if not self._obeys_robots(origin_of(url)):
             return None
         robots = await self._robots_of(origin_of(url), listed)
         if robots is None:
             return None
         if objection := robots.objection(url):
-            return Refusal("skipped", "robots", objection)
+            return NotRequested("skipped", "robots", objection)
         if (delay := robots.crawl_delay) and not is_loopback(host_of(url)):
             self._slow_down(slot_of(url), min(delay, LONGEST_WAIT))
         return None

@@ -15,7 +15,7 @@ _MOST_SITEMAPS = 5_000
 
 
 @dataclass(frozen=True, slots=True)
-class Unread:
+class UnreadSitemap:
     """A sitemap whose pages are unknown."""
 
     url: str
@@ -23,7 +23,9 @@ class Unread:
     refused: bool = False
 
 
-async def walk(root: str, downloads: Downloads, origins: Mapping[str, str]) -> AsyncIterator[str | Unread]:
+async def walk(
+    root: str, downloads: Downloads, origins: Mapping[str, str]
+) -> AsyncIterator[str | UnreadSitemap]:
     """The URLs of the pages, and each sitemap that could not be read. `origins` are replaced in both."""
     waiting, known = deque([root]), {root}
     for _ in range(_MOST_SITEMAPS):
@@ -37,7 +39,7 @@ async def walk(root: str, downloads: Downloads, origins: Mapping[str, str]) -> A
             named = parse_sitemap(response.body, response.url)
         except Exception as error:
             refused = getattr(error, "cause", None) == "refused-address"
-            yield Unread(url, shorten(str(error), 300) or type(error).__name__, refused)
+            yield UnreadSitemap(url, shorten(str(error), 300) or type(error).__name__, refused)
             continue
         pages, sitemaps = ([moved(Target(each), origins).url for each in urls] for urls in named)
         waiting.extend(sitemap for sitemap in sitemaps if sitemap not in known)
@@ -45,6 +47,6 @@ async def walk(root: str, downloads: Downloads, origins: Mapping[str, str]) -> A
         for page in pages:
             yield page
     if waiting:
-        yield Unread(
+        yield UnreadSitemap(
             waiting[0], f"it and {len(waiting) - 1:,} more are past the limit of {_MOST_SITEMAPS:,} sitemaps"
         )

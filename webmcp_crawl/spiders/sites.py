@@ -158,7 +158,7 @@ class SitesSpider(Spider):
             yield from map(self._request, links)
 
 
-def _unread(sitemap: sitemaps.Unread, root: str) -> Page:
+def _unread(sitemap: sitemaps.UnreadSitemap, root: str) -> Page:
     return Page(
         url=sitemap.url,
         status="skipped" if sitemap.refused else "failed",

@@ -13,7 +13,7 @@ from playwright.async_api import CDPSession
 from playwright.async_api import Error as BrowserError
 
 from webmcp_crawl.live.bridge.perimeter import Barrier, Perimeter
-from webmcp_crawl.live.session import Session
+from webmcp_crawl.live.session import LiveSession
 
 # How long the notice of a frame's request may trail the request itself.
 _NOTICE_SECONDS = 0.3
@@ -23,7 +23,7 @@ class Checkpoint:
     _browser: CDPSession
 
     def __init__(
-        self, session: Session, perimeter: Perimeter, on_block: Callable[[str, Barrier], None]
+        self, session: LiveSession, perimeter: Perimeter, on_block: Callable[[str, Barrier], None]
     ) -> None:
         self._session, self._perimeter, self._on_block = session, perimeter, on_block
 

@@ -12,7 +12,7 @@ from playwright.async_api import Error as BrowserError
 
 from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.bridge.policy import Permission, Policy, grant_advice
-from webmcp_crawl.live.session import Session
+from webmcp_crawl.live.session import LiveSession
 from webmcp_crawl.text.masking import mask
 
 # Takes an action, its outcome, the URL, a sentence for the agent, and any page text to go with it.
@@ -20,7 +20,7 @@ Reporter = Callable[[str, str, str, str, str | None], None]
 
 
 class DownloadGuard:
-    def __init__(self, session: Session, policy: Policy, report: Reporter) -> None:
+    def __init__(self, session: LiveSession, policy: Policy, report: Reporter) -> None:
         self._session, self._policy, self._report = session, policy, report
 
     async def watch(self, tab: Tab) -> None:

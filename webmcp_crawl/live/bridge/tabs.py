@@ -19,7 +19,7 @@ from webmcp_crawl.live.bridge.perimeter import Barrier, Perimeter
 from webmcp_crawl.live.bridge.policy import Policy
 from webmcp_crawl.live.bridge.screening import Screening
 from webmcp_crawl.live.bridge.switches import State, Switches
-from webmcp_crawl.live.session import Session
+from webmcp_crawl.live.session import LiveSession
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.text.origins import origin_of
 
@@ -31,7 +31,7 @@ _BURST_SECONDS = 0.1
 
 
 class Tabs:
-    def __init__(self, session: Session, policy: Policy, perimeter: Perimeter, audit: AuditLog) -> None:
+    def __init__(self, session: LiveSession, policy: Policy, perimeter: Perimeter, audit: AuditLog) -> None:
         self.session, self.policy, self.perimeter, self.audit = session, policy, perimeter, audit
         self.seconds = session.setup.config.timeout
         self.screening = Screening(session.redactor, policy.max_output)

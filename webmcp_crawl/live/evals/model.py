@@ -23,7 +23,7 @@ class ModelError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ChosenCall:
     """A call that the model asked for. `arguments` is JSON text, and may be malformed."""
 
     id: str
@@ -34,7 +34,7 @@ class Choice:
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str | None
-    choices: tuple[Choice, ...]
+    choices: tuple[ChosenCall, ...]
 
     def as_message(self) -> dict[str, Any]:
         calls = [
@@ -92,8 +92,8 @@ class Model:
         return ModelError(f"the model at {origin_of(self.base_url)} {shorten(what, 400)}")
 
 
-def _choice(call: dict[str, Any], number: int) -> Choice:
+def _choice(call: dict[str, Any], number: int) -> ChosenCall:
     # Some local servers send the arguments as an object, and no id.
     arguments = call["function"].get("arguments") or "{}"
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    return Choice(str(call.get("id") or f"call_{number}"), str(call["function"]["name"]), text)
+    return ChosenCall(str(call.get("id") or f"call_{number}"), str(call["function"]["name"]), text)

@@ -11,7 +11,7 @@ from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.live.choosing import NoSuchTool, choose_tool
 from webmcp_crawl.live.evals.cases import Case, ExpectedCall
 from webmcp_crawl.live.evals.constraints import NoExample, example
-from webmcp_crawl.live.evals.model import Choice, Model
+from webmcp_crawl.live.evals.model import ChosenCall, Model
 from webmcp_crawl.live.evals.results import Attempt
 from webmcp_crawl.live.evals.trajectory import MadeCall, brief, fits, mismatch
 from webmcp_crawl.live.names import offered_name
@@ -86,7 +86,7 @@ class Trial:
             return Attempt("failed", f"returned {brief(call.result)}, not {brief(wanted.result)}")
         return None
 
-    async def _follow(self, choice: Choice, offered: dict[str, Tool]) -> MadeCall:
+    async def _follow(self, choice: ChosenCall, offered: dict[str, Tool]) -> MadeCall:
         tool = offered.get(choice.name)
         name = tool.name if tool else choice.name
         try:

@@ -12,7 +12,7 @@ from webmcp_crawl.live.evals.cases import Case
 from webmcp_crawl.live.evals.model import Model, ModelError
 from webmcp_crawl.live.evals.results import Attempt, CaseResult
 from webmcp_crawl.live.evals.running import Trial
-from webmcp_crawl.live.session import Session
+from webmcp_crawl.live.session import LiveSession
 from webmcp_crawl.targets.target import Target
 
 
@@ -25,13 +25,13 @@ class Suite:
     max_steps: int
     pass_rate: float
 
-    async def results(self, session: Session) -> AsyncIterator[CaseResult]:
+    async def results(self, session: LiveSession) -> AsyncIterator[CaseResult]:
         for case in self.cases:
             started = time.monotonic()
             attempts = tuple([await self._attempt(session, case) for _ in range(self.runs)])
             yield CaseResult(case.name, attempts, time.monotonic() - started, self.pass_rate)
 
-    async def _attempt(self, session: Session, case: Case) -> Attempt:
+    async def _attempt(self, session: LiveSession, case: Case) -> Attempt:
         if self.model is None and all(call.optional for call in case.expected.calls()):
             return Attempt("skipped", "it requires no call, which only a model can get wrong")
         try:
@@ -40,7 +40,7 @@ class Suite:
             attempt = Attempt("error", complaint(error))
         return replace(attempt, detail=session.redactor.text(attempt.detail))
 
-    async def _try(self, session: Session, case: Case) -> Attempt:
+    async def _try(self, session: LiveSession, case: Case) -> Attempt:
         seconds = session.setup.config.timeout
         await session.start_afresh()
         tab = await session.new_tab()
