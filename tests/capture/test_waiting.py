@@ -36,9 +36,14 @@ def site():
 
 
 @pytest.fixture(scope="module")
-def run(site, tmp_path_factory):
+def late(site, tmp_path_factory):
     urls = [site.url(f"cases/late/{case}") for case in CASES]
-    urls += [site.url(f"capture/unsigned/?{way}") for way in UNSIGNED]
+    return Scanned(tmp_path_factory.mktemp("late"), urls, "--wait", 5)
+
+
+@pytest.fixture(scope="module")
+def run(site, tmp_path_factory):
+    urls = [site.url(f"capture/unsigned/?{way}") for way in UNSIGNED]
     urls += [
         site.route("/sign/mention", f"<!-- WebMCP -->{UNANNOUNCED}"),
         site.route("/sign/allow", f"<iframe allow='camera; tools'></iframe>{UNANNOUNCED}"),
@@ -49,12 +54,12 @@ def run(site, tmp_path_factory):
         site.route("/restless", "<script>(function draw() { requestAnimationFrame(draw) })()</script>"),
         site.route("/far", registers("early") + FAR),
     ]
-    return Scanned(tmp_path_factory.mktemp("waiting"), urls, "--wait", 5)
+    return Scanned(tmp_path_factory.mktemp("waiting"), urls, "--wait", 2.5)
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_page_with_a_sign_is_watched_however_it_waits(run, case):
-    assert "late_tool" in tools(run.ok(case))
+def test_a_page_with_a_sign_is_watched_however_it_waits(late, case):
+    assert "late_tool" in tools(late.ok(case))
 
 
 @pytest.mark.parametrize("way", UNSIGNED)

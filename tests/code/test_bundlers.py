@@ -55,4 +55,6 @@ def test_each_tool_is_found_where_it_is_written(project, tmp_path, build):
     assert result.returncode == 0, result.stderr
     (page,) = lines(tmp_path / "run/pages.jsonl")
     found = {tool["name"]: (tool["source"]["file"], tool["source"]["file_line"]) for tool in page["tools"]}
-    assert found == WRITTEN
+    # Without a map there is no call to follow, so a tool is placed where its name is written.
+    named = {"direct": ("src/direct.ts", 6), "count_hats": ("src/main.jsx", 9)}
+    assert found == WRITTEN | (named if build == "vite-no-map" else {})

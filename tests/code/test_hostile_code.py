@@ -60,7 +60,7 @@ def test_endless_chunks_end_at_a_limit_that_is_named(children, limit):
         return "".join(f"import('./{len(asked)}-{n}.js');" for n in range(children)).encode()
 
     code = DocumentCode(url=URL, files=(LoadedFile(URL, b"import('./0.js')", False),))
-    found = asyncio.run(CodeReader().read(code, fetch, ""))
+    found = asyncio.run(CodeReader(30).read(code, fetch, ""))
     assert len(asked) <= limits.MAX_FILES
     assert limit in found.unread[0].reason
 

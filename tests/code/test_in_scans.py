@@ -62,7 +62,7 @@ def test_routes_are_visited_unless_they_may_act_and_their_tools_count_as_reached
 
 @pytest.fixture(scope="module")
 def visits(tmp_path_factory):
-    """Each page has a wait of six seconds, and a change after two that only a poll brings about."""
+    """Each page has a wait of four seconds, and a change after two that only a poll brings about."""
 
     def later(code):
         return f"let n = 0; const poll = setInterval(() => {{ if (++n === 20) {{ {code} }} }}, 100);"
@@ -86,12 +86,12 @@ def visits(tmp_path_factory):
         for name in ("lazy", "private/a", "never"):
             web.route(f"/{name}.js", tool(name.replace("/", "_")), headers=SCRIPT)
         urls = [web.route(f"/{name}", f"<script>{code}</script>") for name, code in pages.items()]
-        yield Scanned(tmp_path_factory.mktemp("visits"), urls, "--wait", 6), [seen.path for seen in web.seen]
+        yield Scanned(tmp_path_factory.mktemp("visits"), urls, "--wait", 4), [seen.path for seen in web.seen]
 
 
 def test_a_visit_ends_early_only_when_the_code_has_nothing_more(visits):
     scanned, _ = visits
-    assert scanned.ok("/plain")["duration_ms"] < 6000 <= scanned.ok("/changes")["duration_ms"]
+    assert scanned.ok("/plain")["duration_ms"] < 4000 <= scanned.ok("/changes")["duration_ms"]
     assert "prompt-injection" in scanned.rules("/changes")
     assert names(scanned.ok("/adds")["tools"]) == names(scanned.ok("/hides")["tools"]) == ["one", "two"]
 
@@ -106,6 +106,15 @@ def test_a_chunk_is_fetched_once_and_one_that_cannot_be_is_named(visits):
     assert "/private/a.js was not fetched: robots.txt forbids it" in forbidden
     assert gone.endswith("/gone.js gave HTTP 404")
     assert "2 pages with code that was not read" in scanned.result.stdout
+
+
+def test_a_chunk_that_never_comes_is_given_up_within_the_timeout(tmp_path):
+    with Web() as web:
+        web.route("/slow.js", lambda handler: (web.closing.wait(5), handler.answer(tool("slow"))))
+        url = web.route("/app", f"<script>{tool('one')}onclick = () => import('/slow.js')</script>")
+        page = Scanned(tmp_path, [url], "--timeout", 3).ok("/app")
+    [unread] = page["unread_code"]
+    assert ("/slow.js" in unread, page["unreached"]) == (True, [])
 
 
 def test_against_a_baseline_one_cause_is_one_alert_and_additions_and_removals_show(tmp_path):

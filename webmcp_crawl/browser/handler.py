@@ -64,7 +64,8 @@ class RenderingHandler(HandlerBase):
         self._names = itertools.count()
         self._aborted = asyncio.Event()
         self._opened_a_public_site = False
-        self._code_reader, self._script_downloads = CodeReader(), ScriptDownloads(crawler)
+        self._code_reader = CodeReader(self._scan_config.timeout)
+        self._script_downloads = ScriptDownloads(crawler, self._scan_config.timeout)
         self._folder_scripts: Mapping[str, tuple[str, ...]] = settings["WEBMCP_JOB"].folder_scripts
 
     @classmethod

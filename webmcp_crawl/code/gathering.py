@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from cachetools import LRUCache
 
 from webmcp_crawl.code.definitions import Definitions, Unread, find_definitions
-from webmcp_crawl.code.limits import FETCH_SECONDS, MAX_FILES, MAX_IMPORT_DEPTH, MAX_TOTAL_BYTES
+from webmcp_crawl.code.limits import MAX_FILES, MAX_IMPORT_DEPTH, MAX_TOTAL_BYTES
 from webmcp_crawl.code.module import Chunk, Module
 from webmcp_crawl.code.parsing import parse
 from webmcp_crawl.text.origins import site_of
@@ -53,7 +53,9 @@ FetchScript = Callable[[str], Awaitable[bytes | NoScript]]
 class CodeReader:
     """Make one for a run: it fetches and parses each script once, as far as its memory goes."""
 
-    def __init__(self) -> None:
+    def __init__(self, fetch_seconds: float) -> None:
+        """The chunks of one document are fetched within `fetch_seconds`."""
+        self._fetch_seconds = fetch_seconds
         self._worker = ThreadPoolExecutor(1, "code")
         self._parsed: LRUCache[tuple[str, bytes], Module] = LRUCache(_KEPT_BYTES, _size)
         self._fetched: LRUCache[tuple[str, str], Module | NoScript] = LRUCache(_KEPT_BYTES, _size)
@@ -63,7 +65,7 @@ class CodeReader:
         """What `fetch` gives is shared among the documents with the same `reach`."""
         loaded = await self._off_the_loop(lambda: [self._parse(f) for f in code.files if f.data is not None])
         gathering = _Gathering(code, loaded)
-        deadline = asyncio.get_running_loop().time() + FETCH_SECONDS
+        deadline = asyncio.get_running_loop().time() + self._fetch_seconds
         for _ in range(MAX_IMPORT_DEPTH):
             if not (wanted := gathering.wanted()):
                 break

@@ -19,12 +19,10 @@ MAX_ITEMS = 10_000
 MAX_TOOLS = 5_000
 MAX_CHUNKS = 2_000
 MAX_ROUTES = 2_000
-# For each document of a page: its files and their bytes, the imports between it and a chunk, and the
-# seconds in which they are fetched.
+# For each document of a page: its files and their bytes, and the imports between it and a chunk.
 MAX_FILES = 1_000
 MAX_TOTAL_BYTES = 48 << 20
 MAX_IMPORT_DEPTH = 12
-FETCH_SECONDS = 30.0
 
 
 class PastLimit(Exception):

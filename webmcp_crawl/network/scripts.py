@@ -12,7 +12,7 @@ from webmcp_crawl.text.origins import host_of
 
 # As many as a browser opens to one host.
 _AT_ONCE = 6
-_SECONDS = 20
+_TRIES = 2
 
 
 class NotFetched(Exception):
@@ -26,7 +26,9 @@ class NotFetched(Exception):
 class ScriptDownloads:
     """A crawl has one, so that the limit for a host holds across its pages."""
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, seconds: float) -> None:
+        """All tries of one script share `seconds`, as a crawl cannot end while one is under way."""
+        self._seconds_a_try = seconds / _TRIES
         self._downloads = Downloads(crawler)
         self._politeness: Politeness = crawler.settings["WEBMCP_POLITENESS"]
         self._hosts: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
@@ -40,7 +42,7 @@ class ScriptDownloads:
                 raise NotFetched("was not fetched: the site's Retry-After has not passed")
             try:
                 response = await self._downloads.get(
-                    url, listed, seconds=_SECONDS, retries=1, slot=SCRIPTS_SLOT
+                    url, listed, seconds=self._seconds_a_try, retries=_TRIES - 1, slot=SCRIPTS_SLOT
                 )
             except Exception as error:
                 raise NotFetched(f"could not be fetched: {shorten(str(error), 200)}") from None
