@@ -1,9 +1,8 @@
 """The status and headers of each document, and a say in which documents load.
 
-Only documents are paused. The Network domain would report every subresource, which costs more than all the
-rest of the capture. Pausing has a price too: while it is on, each subresource takes a detour through the
-browser process. So a crawl turns it off while the top document is parsed, when most subresources are asked
-for. A document that is requested in that time is described afterwards, by what the browser made of it.
+Only documents are paused. While pausing is on, each subresource takes a detour through the browser process.
+So a crawl turns it off while the top document is parsed, when most subresources are asked for. A document
+that is requested in that time is described afterwards, by what the browser made of it.
 """
 
 from collections.abc import Mapping
