@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.browsers import BUILDS, executable
+from tests.support.browsers import BUILDS, executable, needs_origin_isolation
 from tests.support.command import lines, scan
 from tests.support.web import SITES
 
@@ -57,7 +57,12 @@ def expired_token(origin):
 
 
 @pytest.fixture(scope="module", params=BUILDS)
-def scanned(request, web, tmp_path_factory):
+def build(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def scanned(build, web, tmp_path_factory):
     urls = {case: web.url(f"rules/{case}/", "shop") for case in EXPECTED}
     # The browser settles isolation once for an origin.
     urls["not-isolated"] = web.url("rules/not-isolated/", "unisolated")
@@ -65,16 +70,17 @@ def scanned(request, web, tmp_path_factory):
     headers = {"Origin-Trial": expired_token(web.origin("shop"))}
     web.route("/rules/expired-token/", (SITES / "rules/react/index.html").read_text(), headers=headers)
     out = tmp_path_factory.mktemp("rules") / "run"
-    done = scan(*urls.values(), "--browser", executable(request.param), "--out", out)
+    done = scan(*urls.values(), "--browser", executable(build), "--out", out)
     assert done.returncode == 0, done.stderr
     findings = lines(out / "findings.jsonl")
     return {case: [finding for finding in findings if finding["page"] == url] for case, url in urls.items()}
 
 
 @pytest.mark.parametrize("case", EXPECTED)
-def test_findings(scanned, case):
+def test_findings(scanned, build, case):
     said = sorted(f"{f['rule']} {f['severity']}" for f in scanned[case] if f["category"] != "poisoning")
-    assert said == EXPECTED[case]
+    allowed = case == "not-isolated" and not needs_origin_isolation(build)
+    assert said == ([] if allowed else EXPECTED[case])
     assert any(f["category"] == "poisoning" for f in scanned[case]) == (case == "poisoned-widget")
 
 

@@ -17,8 +17,8 @@ def _admits(tool: Tool, receiver: Frame) -> bool:
     if tool.provider == "polyfill":
         # A polyfill carries tools over postMessage, which no policy stops, and may honour a wildcard.
         return "*" in asked or receiver.origin in map(origin_of, asked)
+    # Origin isolation does not count: from Chromium 158, a visitor's browser delivers tools without it.
     usable = receiver.tools_allowed is not False and receiver.secure_context is not False
-    usable = usable and receiver.origin_isolated is not False
     return tool.provider == "native" and usable and receiver.origin in map(origin_of, asked)
 
 
