@@ -8,6 +8,7 @@ from functools import cache
 from operator import is_
 from typing import Any
 
+from webmcp_crawl.records.call import DrivenCall
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.text import deep_json
@@ -79,6 +80,8 @@ def _record(value: Any) -> Any:
     if not (names := _field_names(value.__class__)):
         return value
     changed = _said(value) if isinstance(value, Tool) else {}
+    if isinstance(value, DrivenCall):
+        changed["arguments"] = _schema(value.arguments)[0] or {}
     for name in names:
         if (old := getattr(value, name)) and name not in changed:
             changed[name] = _record(old)

@@ -86,6 +86,12 @@ class Config:
     # Hosts or CIDR ranges that count as public although they are private.
     treat_as_public: tuple[str, ...] = ()
 
+    # Patterns for the URLs or paths of POSTs that only read, and so are not held back.
+    read_posts: tuple[str, ...] = ()
+    # The calls and clicks, and the seconds, that --probe and --explore may spend on one site.
+    explore_steps: int = 150
+    explore_seconds: float = 90.0
+
     suppressions: tuple[Suppression, ...] = ()
     # A rule id, to the severity that all its findings get.
     severity: Mapping[str, Severity] = field(default_factory=dict)

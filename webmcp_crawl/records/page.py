@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from webmcp_crawl.records.call import DrivenCall, Exploration
 from webmcp_crawl.records.tool import Provider, Source, Tool
 from webmcp_crawl.records.version import FORMAT
 
 Status = Literal["ok", "partial", "blocked", "skipped", "failed"]
-EventType = Literal["registered", "removed", "changed", "rejected", "listed", "called"]
+EventType = Literal["registered", "removed", "changed", "rejected", "listed", "called", "acted", "held"]
 OriginTrial = Literal["valid", "expired", "missing"]
 
 
@@ -66,7 +67,7 @@ class Event:
     provider: Provider | None = None
     # `rejected`, and a `listed` that failed: "ErrorName: message".
     error: str | None = None
-    # `rejected`: what the page tried to register.
+    # `rejected`: what the page tried to register. `acted`: the step. `held`: the write's method and URL.
     description: str | None = None
     exposed_to: tuple[str, ...] | None = None
     # `listed`: what was asked for, and what came back.
@@ -144,6 +145,8 @@ class Page:
     unread_code: tuple[str, ...] = ()
     # The app's routes that were not visited, because they look like logging out, deleting or paying.
     routes_left_out: tuple[str, ...] = ()
+    calls: tuple[DrivenCall, ...] = ()
+    exploration: Exploration | None = None
     events: tuple[Event, ...] = ()
     reach: tuple[Reach, ...] = ()
     form_issues: tuple[FormIssue, ...] = ()

@@ -19,7 +19,7 @@ class Run:
     """The contents of `run.json`: written when a run starts, and again when it ends."""
 
     format: int = FORMAT
-    command: Literal["scan", "lint", "merge", "watch"] = "scan"
+    command: Literal["scan", "lint", "merge", "watch", "eval"] = "scan"
     product_version: str = VERSION
     rules_version: str | None = None
     browser_version: str | None = None

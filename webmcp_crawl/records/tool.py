@@ -71,6 +71,8 @@ class Tool:
     field_files: dict[str, str] = field(default_factory=dict)
     form: Form | None = None
     active: bool = True
+    # The steps that the scan took before the page registered it, in words that a person can follow.
+    reached_by: tuple[str, ...] = ()
     # It was read from code, and no browser saw it.
     from_code: bool = False
     # The fields whose value the code does not give, as paths such as `inputSchema.properties.id`.

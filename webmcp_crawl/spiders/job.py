@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from webmcp_crawl.config.drive_plan import DrivePlan
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.page import Page
@@ -38,6 +39,7 @@ class Job:
     count: Callable[[], int] | None = None
     bad_rows: Callable[[], int] = int
     login: Login = field(default_factory=Login)
+    drive: DrivePlan = field(default_factory=DrivePlan)
 
     @classmethod
     def for_list(cls, listed: Targets, config: Config, sitemaps: tuple[str, ...] = (), **rest: Any) -> Self:
