@@ -3,21 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from webmcp_crawl.records.handler import Handler
+from webmcp_crawl.records.source import Source as Source
+
 Api = Literal["imperative", "declarative"]
 Provider = Literal["native", "polyfill", "legacy"]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Source:
-    """A position in a script or document; lines and columns count from 1."""
-
-    url: str
-    line: int | None = None
-    column: int | None = None
-    # Where that is in the checkout given as --source-root: a relative POSIX path.
-    file: str | None = None
-    file_line: int | None = None
-    file_column: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,8 +23,11 @@ class FormField:
 class Form:
     """The `<form>` behind a declarative tool."""
 
+    # Where its default submit button really sends it, which `formaction` and `formmethod` can override.
     action: str = ""
     method: str = "get"
+    # Whether that button was looked at. Earlier releases recorded the form's own attributes.
+    submitter_read: bool = False
     fields: tuple[FormField, ...] = ()
 
 
@@ -70,6 +63,9 @@ class Tool:
     # The file of each of those texts that is written in another file.
     field_files: dict[str, str] = field(default_factory=dict)
     form: Form | None = None
+    # What its `execute` does. None for a form, a saved listing or a record of an earlier release. It is no
+    # part of what an agent is offered, so it never makes a new version.
+    handler: Handler | None = None
     active: bool = True
     # The steps that the scan took before the page registered it, in words that a person can follow.
     reached_by: tuple[str, ...] = ()
