@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,6 +41,12 @@ class Job:
     bad_rows: Callable[[], int] = int
     login: Login = field(default_factory=Login)
     drive: DrivePlan = field(default_factory=DrivePlan)
+    # These three are for `config.screen`. The date decides which sites the audit draws.
+    night: date = field(default_factory=lambda: datetime.now(UTC).date())
+    # The folder in which the screen keeps what it has read, from one run to the next.
+    cache: Path | None = None
+    # Whether a site, as `site_of` names it, had tools on any earlier night.
+    ever_had_tools: Callable[[str], bool] = lambda site: False
 
     @classmethod
     def for_list(cls, listed: Targets, config: Config, sitemaps: tuple[str, ...] = (), **rest: Any) -> Self:
