@@ -28,6 +28,8 @@ class Launch:
     cdp: str | None = None
     # Tuned and locked down for a crawl, whose contexts each bring a guard.
     crawling: bool = False
+    # For a crawl that holds back writes.
+    holding: bool = False
     ca_file: Path | None = None
 
 
@@ -60,7 +62,7 @@ async def start_browser(playwright: Playwright, launch: Launch, executable: Path
     async def attempt(sandbox: bool) -> Browser:
         return await playwright.chromium.launch(
             executable_path=executable,
-            args=switches(launch.args, crawling=launch.crawling),
+            args=switches(launch.args, crawling=launch.crawling, holding=launch.holding),
             ignore_default_args=["--disable-popup-blocking", "--disable-ipc-flooding-protection"],
             env=environment_trusting(launch.ca_file) if launch.ca_file else None,
             headless=not launch.headed,

@@ -33,6 +33,8 @@ _CRAWL_DISABLED = (
     # The blank page's frame is kept for the site, and not built again.
     "RenderDocument",
 )
+# The browser posts these reports for a page by itself, where no request can be paused.
+_UNPAUSABLE = ("Reporting", "NetworkErrorLogging")
 _CRAWL = (
     # Every request of a crawl but those to loopback goes through the guard, which resolves names itself.
     # What is left for the browser to look up is its own background traffic.
@@ -48,11 +50,11 @@ _CRAWL = (
 )
 
 
-def switches(extra: Sequence[str], *, crawling: bool) -> list[str]:
+def switches(extra: Sequence[str], *, crawling: bool, holding: bool = False) -> list[str]:
     """Our switches, then the user's, whose feature lists are added to ours and do not replace them."""
     features = {
         "--enable-features": list(_ENABLED),
-        "--disable-features": [*_DISABLED, *(_CRAWL_DISABLED if crawling else ())],
+        "--disable-features": [*_DISABLED, *_CRAWL_DISABLED * crawling, *_UNPAUSABLE * holding],
     }
     others = []
     for argument in extra:

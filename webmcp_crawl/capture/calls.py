@@ -1,4 +1,4 @@
-"""Calls of a page's tools: those that anyone makes, and making one. A scan never makes one."""
+"""Calls of a page's tools: those that anyone makes, and making one. A plain scan makes none."""
 
 import asyncio
 import contextlib

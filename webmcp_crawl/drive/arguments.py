@@ -7,11 +7,12 @@ import re
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from webmcp_crawl.drive import schema_check
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.calls.verdicts import parsed
 from webmcp_crawl.text.masking import shorten
 
 CHECK_SECONDS = 2.0
@@ -65,6 +66,27 @@ async def check_arguments(tool: Tool, arguments: Mapping[str, Any]) -> ArgumentC
     return ArgumentCheck(
         tuple(shorten(problem, _LONGEST_PROBLEM) for problem in problems), skipped if unusable else None
     )
+
+
+async def check_result(tool: Tool, result: object) -> tuple[str, ...]:
+    """How a result departs from `outputSchema`. An MCP-style result has its data in one of two places."""
+    match result:
+        case {"isError": True}:
+            return ()
+        case {"structuredContent": data}:
+            result = data
+        case {"content": [{"type": "text", "text": str(text)}]} if "content" not in str(tool.output_schema):
+            result = parsed(text)
+    if not tool.output_schema or (
+        isinstance(result, str) and tool.output_schema.get("type") not in ("object", "array")
+    ):
+        return ()
+    # Checked as the one argument of a made-up tool, whose references still lead to the root's definitions.
+    shared = {
+        key: part for key, part in tool.output_schema.items() if key in ("$defs", "definitions", "$schema")
+    }
+    carrier = replace(tool, input_schema={"properties": {"result": tool.output_schema}, **shared})
+    return (await check_arguments(carrier, {"result": result})).problems
 
 
 async def _check_apart(schema: dict[str, Any], value: object) -> tuple[list[str], list[str]]:

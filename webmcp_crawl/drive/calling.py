@@ -4,32 +4,32 @@ import asyncio
 import contextlib
 import json
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from playwright.async_api import Error as BrowserError
+from playwright.async_api import Page as BrowserPage
 
 from webmcp_crawl.capture.calls import CallResult
+from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.scripts import script
-from webmcp_crawl.drive import effects
+from webmcp_crawl.drive.arguments import check_result
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.tab import Tab
 from webmcp_crawl.drive.traffic import Exchange, Message
+from webmcp_crawl.records.call import DrivenCall, SentRequest
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.calls.verdicts import RESULT as RESULT
+from webmcp_crawl.rules.calls.verdicts import answer_hits, call_hits, parsed
 from webmcp_crawl.rules.engine import draft_finding
-from webmcp_crawl.rules.exfiltration_endpoint import exfiltration_endpoint
 from webmcp_crawl.rules.fingerprint import Fingerprints
-from webmcp_crawl.rules.readonly_mismatch import readonly_mismatch
 from webmcp_crawl.rules.rule import Hit, Rule
-from webmcp_crawl.rules.size_budget import oversized_result, size_budget
-from webmcp_crawl.rules.text.output import lint_text
-from webmcp_crawl.text.masking import mask, shorten
+from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import origin_of
 from webmcp_crawl.text.visible import escaped
 
-RESULT = "result"
 # A tool can answer first and send afterwards; and one request can lead to the next.
 _LINGER_SECONDS = 0.3
 _LONGEST_LINGER = 2.0
@@ -45,6 +45,7 @@ class Called:
     exchanges: tuple[Exchange, ...]
     messages: tuple[Message, ...]
     findings: tuple[Finding, ...]
+    record: DrivenCall
 
 
 def awaits_person(tool: Tool) -> bool:
@@ -75,33 +76,63 @@ async def call_tool(
 ) -> Called:
     """`submit` stands in for the person that a form waits for. A result is cut at `longest` characters."""
     tool, traffic = review.page.tools[version], tab.traffic
-    earlier, mark, started = list(traffic.exchanges), traffic.mark(), time.monotonic()
-    submitter = asyncio.ensure_future(_submit(tab, tool)) if submit and awaits_person(tool) else None
-    try:
-        result = await tab.capture.invoke(version, arguments, seconds)
-    finally:
-        if submitter:
-            submitter.cancel()
+    earlier, mark, started = {each.endpoint for each in traffic.exchanges}, traffic.mark(), time.monotonic()
+    result = await invoke(tab.page, tab.capture, tool, version, arguments, seconds, submit=submit)
     duration_ms = round((time.monotonic() - started) * 1000)
     result = clipped(result, longest) if longest else result
     await _linger(tab, mark)
     await tab.learn_cookies()
     caused = tuple(each for each in traffic.exchanges if each.id > mark)
-    hits = [
-        *result_hits(result),
-        *((readonly_mismatch, hit) for hit in effects.writes(tool, caused, earlier)),
-        *((exfiltration_endpoint, hit) for hit in effects.leaks(tool, arguments, caused)),
-    ]
+    requests = [each.record(routine=each.endpoint in earlier) for each in caused]
+    record = await describe_call(tool, version, arguments, result, duration_ms, requests)
     messages = tuple(each for each in traffic.messages if each.id > mark)
-    return Called(result, duration_ms, caused, messages, findings_of(tab, review, version, hits))
+    findings = findings_of(tab, review, version, call_hits(tool, record))
+    return Called(result, duration_ms, caused, messages, findings, record)
+
+
+async def invoke(
+    page: BrowserPage,
+    capture: PageCapture,
+    tool: Tool,
+    version: int,
+    arguments: dict[str, Any],
+    seconds: float,
+    *,
+    submit: bool,
+) -> CallResult:
+    submitter = asyncio.ensure_future(_submit(page, tool)) if submit and awaits_person(tool) else None
+    try:
+        return await capture.invoke(version, arguments, seconds)
+    finally:
+        if submitter:
+            submitter.cancel()
+
+
+async def describe_call(
+    tool: Tool,
+    version: int,
+    arguments: dict[str, Any],
+    result: CallResult,
+    duration_ms: int,
+    requests: Sequence[SentRequest],
+) -> DrivenCall:
+    """The call in full. It is not yet cut or redacted."""
+    text = "" if result.output is None else as_text(result.output)
+    return DrivenCall(
+        tool=tool.name,
+        version=version,
+        arguments=arguments,
+        status=result.status,
+        result=text,
+        error=result.error,
+        schema_problems=await check_result(tool, parsed(text)) if result.status == "completed" else (),
+        duration_ms=duration_ms,
+        requests=tuple(requests),
+    )
 
 
 def result_hits(result: CallResult) -> Iterator[tuple[Rule[Any], Hit]]:
-    """An agent reads a tool's errors as well."""
-    for rule, hit in lint_text(mask(effects.strings([result.output, result.error]))):
-        yield rule, replace(hit, path=RESULT)
-    for hit in oversized_result(as_text(result.output)):
-        yield size_budget, replace(hit, path=RESULT)
+    return answer_hits(as_text(result.output), result.error)
 
 
 def findings_of(
@@ -116,10 +147,10 @@ def findings_of(
     return tuple(sorted(findings, key=lambda finding: -finding.severity.rank))
 
 
-async def _submit(tab: Tab, tool: Tool) -> None:
+async def _submit(page: BrowserPage, tool: Tool) -> None:
     while True:
         await asyncio.sleep(_POLL)
-        for frame in tab.page.frames:
+        for frame in page.frames:
             with contextlib.suppress(BrowserError):
                 is_its = frame.url.startswith("about:") or origin_of(frame.url) == tool.origin
                 if is_its and await frame.evaluate(script("drive/submit_form"), tool.name):

@@ -2,12 +2,14 @@
 
 import itertools
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from playwright.async_api import ConsoleMessage, Error, Page, Request, Response, WebSocket
 
 from webmcp_crawl.capture.channel import is_report
 from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.records.call import SentRequest
 
 _KEPT = 1000
 _LONGEST_TEXT = 20_000
@@ -30,6 +32,26 @@ class Exchange:
     @property
     def outcome(self) -> str:
         return str(self.status or self.failure or ("sent" if self.request is None else "pending"))
+
+    @property
+    def endpoint(self) -> tuple[str, str]:
+        return self.method, self.url.partition("?")[0]
+
+    def record(self, *, routine: bool) -> SentRequest:
+        values = added_headers(self.request.headers if self.request else {})
+        return SentRequest(
+            method=self.method,
+            url=self.url,
+            kind=self.kind,
+            body=self.body,
+            header_values=values,
+            routine=routine,
+        )
+
+
+def added_headers(headers: Mapping[str, str]) -> str:
+    """The values of the headers in which a page's own code may send something."""
+    return "\n".join(v for name, v in headers.items() if name.lower().startswith(("x-", "authorization")))
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,8 @@ class DrivenCall:
     status: Literal["completed", "error", "cancelled", "timeout"]
     # As text, or else as JSON.
     result: str = ""
+    # How many characters at its end were not kept, and so not judged.
+    result_cut: int = 0
     error: str | None = None
     # How the whole result departs from the tool's `outputSchema`.
     schema_problems: tuple[str, ...] = ()

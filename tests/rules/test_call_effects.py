@@ -3,16 +3,16 @@ from urllib.parse import quote
 
 import pytest
 
-from webmcp_crawl.drive.effects import leaks, writes
-from webmcp_crawl.drive.traffic import Exchange
+from webmcp_crawl.records.call import SentRequest
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.calls.effects import leaks, writes
 
 READER = Tool(name="get_order", origin="https://shop.example.com", annotations={"readOnlyHint": True})
 OWN, OTHER = "https://api.example.com", "https://other.example.net"
 
 
 def sent(method, url, body="", kind="fetch"):
-    return Exchange(id=1, method=method, url=url, body=body, kind=kind)
+    return SentRequest(method=method, url=url, body=body, kind=kind, routine=url.endswith("/heartbeat"))
 
 
 @pytest.mark.parametrize(
@@ -34,9 +34,9 @@ def sent(method, url, body="", kind="fetch"):
     ],
 )
 def test_what_counts_as_a_write(exchange, severity):
-    hits = list(writes(READER, [exchange], earlier=[sent("POST", f"{OWN}/heartbeat?n=1")]))
+    hits = list(writes(READER, [exchange]))
     assert [hit.severity for hit in hits] == [severity] * bool(severity)
-    assert not list(writes(Tool(name="save", origin=READER.origin), [exchange], []))
+    assert not list(writes(Tool(name="save", origin=READER.origin), [exchange]))
 
 
 @pytest.mark.parametrize(
