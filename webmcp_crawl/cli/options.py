@@ -94,6 +94,51 @@ CaFile = Annotated[
     Option("--ca-file", metavar="FILE", help="Also trust these PEM certificates.", rich_help_panel=_BROWSER),
 ]
 
+_LOGIN = "Behind a login"
+Header = Annotated[
+    list[str] | None,
+    Option(
+        "--header",
+        metavar="'NAME: VALUE'",
+        help="Sent to the listed sites only. Repeatable.",
+        rich_help_panel=_LOGIN,
+    ),
+]
+StorageState = Annotated[
+    Path | None,
+    Option(
+        "--storage-state",
+        metavar="FILE",
+        help="Cookies and storage saved by Playwright.",
+        rich_help_panel=_LOGIN,
+    ),
+]
+JourneyFile = Annotated[
+    Path | None,
+    Option(
+        "--journey", metavar="FILE.py", help="Run its journey(page) on the first URL.", rich_help_panel=_LOGIN
+    ),
+]
+
+SCREENING = "Screening"
+Screen = Annotated[
+    bool | None,
+    Option(
+        "--screen",
+        help="Open a browser only for pages whose text shows a sign of WebMCP.",
+        rich_help_panel=SCREENING,
+    ),
+]
+AuditShare = Annotated[
+    str | None,
+    Option(
+        "--audit-share",
+        metavar="SHARE",
+        help="The share of screened sites to open all the same. Default: 0.01.",
+        rich_help_panel=SCREENING,
+    ),
+]
+
 _CRAWL = "Crawl"
 Route = Annotated[
     list[str] | None,

@@ -49,6 +49,9 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "exclude": values.path,
     "delay": values.seconds(zero=True),
     "treat_as_public": values.hosts,
+    "screen": values.switch,
+    "audit_share": values.share,
+    "screen_bytes": values.count(1),
     "read_posts": values.words,
     "explore_steps": values.count(1),
     "explore_seconds": values.seconds(zero=False),
@@ -65,6 +68,7 @@ _SAFE_IN_A_CHECKOUT = {
     *("source_root", "omit_suppressed", "sarif_category", "suppressions", "severity", "patterns"),
     *("timeout", "wait", "optional_scripts", "concurrency", "pages_per_browser", "delay"),
     *("route", "ignore_robots", "depth", "max_pages_per_site", "contact", "column", "exclude"),
+    *("audit_share", "screen_bytes"),
 }
 # A higher layer adds to these. It replaces every other setting.
 _APPENDED = ("suppressions", "patterns")
@@ -88,6 +92,8 @@ def load_config(file: Path | None = None, **flags: Any) -> Config:
     config = Config(**settings)
     if config.source_root and not config.source_root.is_dir():
         raise UsageError(f"--source-root {config.source_root} is not a folder. Name the checkout's root.")
+    if "screen" in flags and config.screen and config.require_complete:
+        raise UsageError("--screen leaves pages unopened, so --require-complete could never pass. Drop one.")
     return config
 
 

@@ -86,6 +86,12 @@ class Config:
     # Hosts or CIDR ranges that count as public although they are private.
     treat_as_public: tuple[str, ...] = ()
 
+    screen: bool = False
+    # The share of screened sites that is opened all the same.
+    audit_share: float = 0.01
+    # How much code the screen reads for one page before it has the page opened instead.
+    screen_bytes: int = 16_000_000
+
     # Patterns for the URLs or paths of POSTs that only read, and so are not held back.
     read_posts: tuple[str, ...] = ()
     # The calls and clicks, and the seconds, that --probe and --explore may spend on one site.

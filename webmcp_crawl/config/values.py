@@ -3,6 +3,7 @@
 Each raises ValueError with what it expected; the caller says where the value stood.
 """
 
+import contextlib
 import ipaddress
 import math
 import re
@@ -81,6 +82,13 @@ def seconds(*, zero: bool) -> Callable[[object], float]:
         return number
 
     return read
+
+
+def share(value: object) -> float:
+    with contextlib.suppress(ValueError):
+        if not isinstance(value, bool) and 0 <= (number := float(str(value))) <= 1:
+            return number
+    raise ValueError("a number from 0 to 1, such as 0.01 for one in a hundred")
 
 
 def path(value: object) -> Path:

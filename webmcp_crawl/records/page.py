@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from webmcp_crawl.records.call import DrivenCall, Exploration
+from webmcp_crawl.records.screening import SCREENED, Rendered
 from webmcp_crawl.records.tool import Provider, Source, Tool
+from webmcp_crawl.records.transport import Transport
 from webmcp_crawl.records.version import FORMAT
 
 Status = Literal["ok", "partial", "blocked", "skipped", "failed"]
@@ -77,7 +79,10 @@ class Event:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reach:
-    """A document of `to_origin` in this page can list a tool of `from_origin`."""
+    """A document of `to_origin` in this page can list a tool of `from_origin`.
+
+    A `to_origin` of "*" is any site, by framing the page: see `Page.transports`.
+    """
 
     tool: str
     from_origin: str
@@ -131,6 +136,8 @@ class Page:
     depth: int = 0
     # The links taken on from this page, so that a resumed crawl follows the same ones.
     links: tuple[str, ...] = ()
+    # With --screen: why the page was opened.
+    rendered: Rendered | None = None
     origin_trial: OriginTrial | None = None
     frames: tuple[Frame, ...] = ()
     # The URLs of frames that failed to load, and so had nothing to inspect.
@@ -149,6 +156,8 @@ class Page:
     exploration: Exploration | None = None
     events: tuple[Event, ...] = ()
     reach: tuple[Reach, ...] = ()
+    # The documents that also serve their tools over `postMessage`.
+    transports: tuple[Transport, ...] = ()
     form_issues: tuple[FormIssue, ...] = ()
     # Each way in which the in-page collector and the browser disagreed.
     tampering: tuple[str, ...] = ()
@@ -157,6 +166,11 @@ class Page:
     def inspected(self) -> bool:
         """Whether the absence of a tool or finding here means anything."""
         return self.status == "ok"
+
+    @property
+    def screened(self) -> bool:
+        """Whether it was left unopened, for want of a sign of WebMCP."""
+        return self.cause == SCREENED
 
     @property
     def defined(self) -> tuple[Tool, ...]:

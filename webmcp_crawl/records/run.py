@@ -5,6 +5,8 @@ from typing import Literal
 
 from webmcp_crawl.records.version import FORMAT, VERSION
 
+TextJudge = Literal["encoder", "built-in"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Shard:
@@ -22,12 +24,16 @@ class Run:
     command: Literal["scan", "lint", "merge", "watch", "eval"] = "scan"
     product_version: str = VERSION
     rules_version: str | None = None
+    # What judged the tools' text. Runs of the first release lack it, and had the built-in scorer.
+    judge: TextJudge | None = None
     browser_version: str | None = None
     # Why Chromium's sandbox was off, if it was off while a public site was scanned.
     unsandboxed: str | None = None
     # Of the whole input, before any shard is taken.
     list_hash: str | None = None
     shard: Shard | None = None
+    # With --screen: the share of screened sites that was opened all the same.
+    audit_share: float | None = None
     started_at: str
     finished_at: str | None = None
     # `running` is also what a killed run is left at. Every state but `finished` has URLs with no record.
