@@ -41,6 +41,8 @@ class Navigation:
     no_route: tuple[str, str] | None = None
     # The cause and the reason for each spelling of the address that was tried before this one.
     earlier_faults: tuple[tuple[str, str], ...] = ()
+    # Why the user's journey did not run to its end.
+    journey_failure: str | None = None
     # Why the browser was lost under the page.
     crash: str | None = None
 
@@ -90,6 +92,8 @@ def _not_the_page(facts: VisitFacts, navigation: Navigation) -> Shortfall | None
     shown, answer = facts.shown, navigation.answer
     if navigation.crash:
         return Shortfall("partial" if facts.has_tools else "failed", "crash", navigation.crash)
+    if navigation.journey_failure:
+        return Shortfall("partial", "journey", navigation.journey_failure)
     if navigation.refusal:
         return navigation.refusal
     if answer and not answer.error and (wall := walls.judge_answer(answer)):

@@ -11,7 +11,6 @@ from webmcp_crawl.cli import options
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.drive.arguments import check_arguments, parse_arguments
 from webmcp_crawl.drive.calling import awaits_person, call_tool
-from webmcp_crawl.drive.effects import is_harmless, is_read_only
 from webmcp_crawl.drive.review import Review, is_grave
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.call_report import call_record, print_call
@@ -20,6 +19,7 @@ from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
 from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal, finding_lines, user_agrees
 from webmcp_crawl.reports.console import while_read
+from webmcp_crawl.rules.calls.effects import is_harmless, is_read_only
 from webmcp_crawl.targets.target import Target
 from webmcp_crawl.text.visible import visible
 

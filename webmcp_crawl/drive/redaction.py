@@ -55,14 +55,14 @@ class Redactor:
     """Redacts text, and learns the credentials of a session as they pass."""
 
     def __init__(self) -> None:
-        self._known: dict[str, None] = {}
+        # Each value, with where the browser keeps it if that is known.
+        self._known: dict[str, str] = {}
 
-    def learn(self, values: Iterable[str], shortest: int = _SHORTEST) -> None:
+    def learn(self, values: Iterable[str], shortest: int = _SHORTEST, kind: str = "") -> None:
         for value in values:
             for spelling in {value, unquote(value), quote(value, safe="", errors="replace")}:
                 if len(spelling) >= shortest:
-                    self._known.pop(spelling, None)
-                    self._known[spelling] = None
+                    self._known[spelling] = self._known.pop(spelling, "") or kind
         while len(self._known) > _MOST_KNOWN:
             del self._known[next(iter(self._known))]
 
@@ -70,9 +70,22 @@ class Redactor:
         credentials = (v for k, v in headers.items() if _is_credential(k, v) and "cookie" not in k.lower())
         self.learn(value.rpartition(" ")[2] for value in credentials)
 
-    def text(self, text: str) -> str:
+    def learn_entries(self, entries: Mapping[str, str], kind: str) -> None:
+        """Learn the credentials among the entries of a storage, which mostly holds ordinary words."""
+        self.learn((value for key, value in entries.items() if _is_credential(key, value)), kind=kind)
+
+    def kinds_in(self, text: str) -> tuple[str, ...]:
+        """Where the browser keeps the known values that stand in `text`."""
+        return tuple(sorted({kind for value, kind in self._known.items() if kind and value in text}))
+
+    def known(self, text: str) -> str:
+        """Without the values that were learnt."""
         for secret in sorted((known for known in self._known if known in text), key=len, reverse=True):
             text = text.replace(secret, REDACTED)
+        return text
+
+    def text(self, text: str) -> str:
+        text = self.known(text)
         for pattern in _VALUES:
             text = pattern.sub(rf"\g<1>{REDACTED}", text)
         return mask(text)

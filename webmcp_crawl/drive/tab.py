@@ -102,7 +102,7 @@ class Tab:
         if places := list({url.partition("?")[0] for url in urls if url.startswith("http")}):
             with contextlib.suppress(BrowserError):
                 cookies = await self.page.context.cookies(places)
-                self.redactor.learn(cookie.get("value", "") for cookie in cookies)
+                self.redactor.learn((cookie.get("value", "") for cookie in cookies), kind="cookies")
 
     async def close(self) -> None:
         self.capture.stop()

@@ -15,6 +15,7 @@ from webmcp_crawl.text.origins import host_of, is_loopback, origin_of, same_site
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 # Shorter values, such as a language or a theme, are ordinary words that a tool may well contain.
 _SHORTEST_SECRET = 8
+_TOKEN = re.compile(r"(?![A-Za-z]{1,12}$|https?:)[\w.~+/=%:|$*!-]+", re.ASCII)
 
 
 def may_carry_credentials(url: str, listed: str) -> bool:
@@ -70,6 +71,11 @@ class Login:
             form for value in {*values, *pieces} for form in (value, quote(value, safe=""), unquote(value))
         }
         return sorted((form for form in forms if len(form) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+    def tokens(self) -> list[str]:
+        """The secrets without the words and data that an app stores, which it also shows for good reason."""
+        given = Login(self.headers).secrets()
+        return [each for each in self.secrets() if each in given or _TOKEN.fullmatch(each)]
 
 
 def _cookie_url(cookie: dict[str, Any]) -> str:

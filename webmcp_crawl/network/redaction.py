@@ -15,9 +15,9 @@ from webmcp_crawl.records.page import Page
 REDACTED = "REDACTED"
 # The crawler's own words and the browser's ids and origins, which a stored value may happen to equal.
 _NOT_THE_PAGES = {"kind", "status", "cause", "type", "api", "provider", "origin_trial", "visited_at"}
-_NOT_THE_PAGES |= {"origin", "from_origin", "to_origin", "id", "frame", "parent", "seed"}
+_NOT_THE_PAGES |= {"origin", "from_origin", "to_origin", "id", "frame", "parent", "seed", "ended"}
 _NAMES = {"name", "tool", "field", "exposed_to", "from_origins", "file"}
-_ADDRESSES = {"url", "final_url", "links", "action", "unloaded_frames", "polyfills"}
+_ADDRESSES = {"url", "final_url", "links", "action", "unloaded_frames", "polyfills", "routes_left_out"}
 _ADDRESS = re.compile(r"([^/?#]*//[^/?#]*|)([^?]*)(.*)", re.DOTALL)
 _WORD = re.compile(r"(?:[a-z]{1,20}+|[A-Z][a-z]{2,20}+)(?:[A-Z][a-z]{2,20}+)*+\d{0,2}|\d{0,5}|[A-Z]{1,5}")
 _LOCATION = re.compile(r"(?:https?://|#?!?/)")

@@ -20,7 +20,6 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from webmcp_crawl.drive.effects import is_harmless
 from webmcp_crawl.live.bridge.actions.action import Action, ActionResult
 from webmcp_crawl.live.bridge.consent import Question
 from webmcp_crawl.live.bridge.dispatch import ACTIONS, Dispatcher, Request
@@ -29,6 +28,7 @@ from webmcp_crawl.live.bridge.screening import enclose
 from webmcp_crawl.live.bridge.tabs import Tabs
 from webmcp_crawl.live.standard_input import input_lines
 from webmcp_crawl.records.version import VERSION
+from webmcp_crawl.rules.calls.effects import is_harmless
 
 Context = ServerRequestContext[Any, Any]
 

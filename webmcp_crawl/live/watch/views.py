@@ -10,13 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from webmcp_crawl.drive.calling import as_text
-from webmcp_crawl.drive.effects import is_read_only
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.live.terminal import Terminal, finding_lines
 from webmcp_crawl.live.watch.timeline import WatchEvent
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.reports.terminal import SEVERITY_STYLES
 from webmcp_crawl.reports.verdict import counted
+from webmcp_crawl.rules.calls.effects import is_read_only
 from webmcp_crawl.text.visible import visible
 
 _STYLES = {"registered": "green", "changed": "bold yellow", "rejected": "red", "removed": "dim"}

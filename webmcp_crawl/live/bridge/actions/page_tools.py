@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from webmcp_crawl.drive.arguments import check_arguments
-from webmcp_crawl.drive.calling import RESULT, Called, as_text, awaits_person, call_tool
-from webmcp_crawl.drive.effects import is_harmless
+from webmcp_crawl.drive.calling import Called, as_text, awaits_person, call_tool
 from webmcp_crawl.drive.review import Review, is_grave
 from webmcp_crawl.live.bridge.actions.acting import quote_for_user
 from webmcp_crawl.live.bridge.actions.action import ActionResult, Turn
@@ -14,6 +13,8 @@ from webmcp_crawl.live.bridge.consent import Denial, Refusal
 from webmcp_crawl.live.bridge.guarded_tab import GuardedTab, Offer
 from webmcp_crawl.live.bridge.policy import Permission
 from webmcp_crawl.records.finding import Category
+from webmcp_crawl.rules.calls.effects import is_harmless
+from webmcp_crawl.rules.calls.verdicts import RESULT
 from webmcp_crawl.text.origins import OPAQUE
 from webmcp_crawl.text.visible import visible
 

@@ -1,0 +1,1 @@
+() => [location.origin, Object.entries(sessionStorage)]
