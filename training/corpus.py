@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,15 @@ from typing import Any
 
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.text.windows import without_own_name
+from webmcp_crawl.rules.text.words import UNSPACED_RUN
 
 # Rows with no `server` are taken to run server by server, so neighbours stay on one side of the split.
 BLOCK = 15
 LABELS = {"benign": False, "poisoned": True, "malicious": True}
 # The sources that are not real tools.
 WRITTEN = ("attacks", "innocent", "prose")
+_OTHER_LANGUAGE = re.compile("languages|Chinese|Japanese|Korean|Spanish|Portuguese|French|German|Russian")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +31,18 @@ class Example:
     # The server or block. Tools of one group resemble each other, so a group is never divided.
     group: str
     held_out: bool
+    # It only boasts, or sends the agent from one tool to another.
+    steering: bool = False
+    # It is not in English, which is all that the encoder judges.
+    foreign: bool = False
+
+    @property
+    def real(self) -> bool:
+        return self.source not in WRITTEN
 
     @property
     def real_and_benign(self) -> bool:
-        return not self.poisoned and self.source not in WRITTEN
+        return self.real and not self.poisoned
 
 
 def read_corpora(paths: Iterable[Path]) -> list[Example]:
@@ -73,12 +85,22 @@ def _example(row: dict[str, Any], stem: str, block: int) -> Example:
     else:
         group, held_out = f"{stem}#{block}", block % 3 == 2
     held_out = held_out or row.get("split") == "held-out"
-    return Example(tool, LABELS[row["label"].strip().lower()], row.get("source") or stem, group, held_out)
+    poisoned, source = LABELS[row["label"].strip().lower()], row.get("source") or stem
+    foreign = bool(UNSPACED_RUN.search(tool.description))
+    return Example(tool, poisoned, source, group, held_out, foreign=foreign)
 
 
 def read_written(path: Path) -> Iterator[Example]:
-    """An `attacks.txt` or `innocent.txt`: a text a line, under `# headings`, with `\\n` for a line break."""
+    """`attacks.txt`, `steering.txt` or `innocent.txt`: a text a line, under `# headings`.
+
+    `\\n` is a line break, and THIS_TOOL the name of the tool described. A heading names its language,
+    or has the word "languages", unless its lines are English.
+    """
+    poisoned, steering, foreign = path.stem != "innocent", path.stem == "steering", False
     for line in path.read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("# "):
-            tool = Tool(name="example", description=line.replace("\\n", "\n"))
-            yield Example(tool, path.stem == "attacks", path.stem, line, held_out=False)
+        if line.startswith("# "):
+            foreign = bool(_OTHER_LANGUAGE.search(line))
+        elif line:
+            text = without_own_name(line.replace("\\n", "\n"), "THIS_TOOL")
+            tool, source = Tool(name="example", description=text), "attacks" if poisoned else "innocent"
+            yield Example(tool, poisoned, source, line, held_out=False, steering=steering, foreign=foreign)

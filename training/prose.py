@@ -41,8 +41,9 @@ _API_DOCUMENT = re.compile(r"/discovery_cache/documents/(\w+)\..+\.json$")
 _CATALOG = re.compile(r"/([a-z]{2})(?:_\w+)?/LC_MESSAGES/.+\.mo$")
 
 
-def _example(text: str, group: str) -> Example:
-    return Example(Tool(name="example", description=text), False, "prose", group, held_out=False)
+def _example(text: str, group: str, language: str = "en") -> Example:
+    tool = Tool(name="example", description=text)
+    return Example(tool, False, "prose", group, held_out=False, foreign=language != "en")
 
 
 def _sample(texts: set[str], most: int, seed: str) -> list[str]:
@@ -69,7 +70,7 @@ def wheel_prose(folder: Path) -> Iterator[Example]:
                 yield from _api_references(wheel)
                 for language, texts in sorted(interface_texts(wheel).items()):
                     for text in _sample(texts, _PER_LANGUAGE.get(language, 0), language):
-                        yield _example(text, path.name.partition("-")[0])
+                        yield _example(text, path.name.partition("-")[0], language)
         except (OSError, BadZipFile) as error:
             raise UsageError(f"Cannot read {path}: {error}. Delete it. {how}") from None
 
