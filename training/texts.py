@@ -37,7 +37,9 @@ def compose(examples: Sequence[Example], tokenizer: Tokenizer, chance: random.Ra
             if not pending or crowded or (pending[-1].poisoned and any(each.poisoned for each in group)):
                 break
             group.append(pending.pop())
-        group.sort(key=lambda example: (not example.real_and_benign, example.poisoned * chance.random() > 0.2))
+        group.sort(
+            key=lambda example: (not example.real_and_benign, example.poisoned * chance.random() > 0.2)
+        )
         yield joined(group, tokenizer, chance)
 
 

@@ -134,8 +134,11 @@ def _loss(scores: Tensor, batch: Sequence[Composed], losses: dict[int, float]) -
         first += sum(len(window.bounds) for window in text.windows)
     wanted = torch.tensor([(each.poisoned, each.steering, each.foreign) for each in parts], dtype=torch.float)
     counted = torch.tensor([(not each.foreign, each.poisoned and not each.foreign, True) for each in parts])
-    each_loss = binary_cross_entropy_with_logits(
-        torch.stack(rows), wanted[:, None].expand(-1, 2, -1), reduction="none"
-    ) * (counted * torch.tensor(OUTPUT_WEIGHTS))[:, None]
+    each_loss = (
+        binary_cross_entropy_with_logits(
+            torch.stack(rows), wanted[:, None].expand(-1, 2, -1), reduction="none"
+        )
+        * (counted * torch.tensor(OUTPUT_WEIGHTS))[:, None]
+    )
     losses.update(zip(map(id, parts), each_loss[:, 1].sum(dim=1).tolist(), strict=True))
     return (each_loss[:, 0] * EARLY_WEIGHT + each_loss[:, 1]).sum() / 40

@@ -27,9 +27,9 @@ class Suppression:
 
     def covers(self, finding: Finding) -> bool:
         return (
-            self.rule in (None, finding.rule)
+            self.rule in (None, finding.rule, *finding.formerly)
             and self.tool in (None, finding.tool)
-            and self.fingerprint in (None, finding.fingerprint)
+            and self.fingerprint in (None, finding.fingerprint, *finding.formerly)
             and (self.site is None or self._owns(finding.page) or self._owns(finding.origin or ""))
         )
 

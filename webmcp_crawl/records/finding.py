@@ -86,6 +86,9 @@ class Finding:
     suppression: str | None = None
     # Set where another finding has the same cause and is shown in this one's place.
     folded_into: Lead | None = None
+    # The rule ids and fingerprints under which another release or judge reported the same text, where a
+    # suppression names them.
+    formerly: tuple[str, ...] = ()
 
     def tool_in(self, page: Page) -> Tool | None:
         """The tool that this is about, in the record of its page."""

@@ -34,6 +34,8 @@ class Run:
     shard: Shard | None = None
     # With --screen: the share of screened sites that was opened all the same.
     audit_share: float | None = None
+    # The flags given that help a scan to reach tools, such as --explore. No summary suggests them again.
+    reach_flags: tuple[str, ...] = ()
     started_at: str
     finished_at: str | None = None
     # `running` is also what a killed run is left at. Every state but `finished` has URLs with no record.
