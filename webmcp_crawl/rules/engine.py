@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from webmcp_crawl.records.finding import Confidence, Finding, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.calls.verdicts import judge_calls
 from webmcp_crawl.rules.fingerprint import Fingerprints, cause
 from webmcp_crawl.rules.registry import all_rules, builtin_rules
 from webmcp_crawl.rules.rule import BaselineSite, Hit, PageView, Rule
@@ -37,8 +38,8 @@ class Linter:
         self._aliases = aliases or {}
         self._page_rules = [rule for rule in self.rules.values() if rule.of_page]
         tool_rules = [rule for rule in self.rules.values() if not rule.of_page]
-        # The built-in tool rules read what a tool says and never where it is, so their verdicts carry over
-        # to the thousands of sites that share a platform's tools. Added rules make no such promise.
+        # The built-in tool rules read what a tool says and does, never where it is, so their verdicts carry
+        # over to the thousands of sites that share a platform's tools. Added rules make no such promise.
         self._cached_rules = [rule for rule in tool_rules if rule.id in builtin_rules()]
         self._added_rules = [rule for rule in tool_rules if rule.id not in builtin_rules()]
         self._cache: LRUCache[bytes, _Verdicts] = LRUCache(_CACHED_TOOLS)
@@ -86,6 +87,7 @@ class Linter:
         for version, tool in enumerate(page.defined):
             for rule, hit in hits(tool):
                 yield rule, hit, version
+        yield from judge_calls(page)
         for rule, hit in _run(self._page_rules, PageView(page, previous, hits, self._aliases, baseline)):
             yield (
                 rule,
@@ -118,8 +120,9 @@ def _checked(hit: Hit) -> Hit:
 def _content_key(tool: Tool) -> bytes | None:
     said = (tool.name, tool.title, tool.description, tool.input_schema, tool.input_schema_raw)
     more = (tool.output_schema, tool.output_schema_raw, tool.annotations, tool.annotation_texts)
+    does = tool.handler and replace(tool.handler, source=None, wrapped_by=None)
     try:
-        content = orjson.dumps((said, more, tool.api, tool.form))
+        content = orjson.dumps((said, more, tool.api, tool.form, does))
     except orjson.JSONEncodeError:
         return None
     return hashlib.sha256(content).digest() if len(content) <= _LARGEST_CACHED_TOOL else None
