@@ -1,7 +1,9 @@
 """The closing summary, its exit code, `summary.json` and `report.md`."""
 
 import json
+import re
 import subprocess
+from dataclasses import replace
 from datetime import date
 from importlib.resources import files
 
@@ -26,6 +28,7 @@ SCHEMA = json.loads(files("webmcp_crawl.reports").joinpath("summary.schema.json"
 HIGH = {"fail_on": Severity.HIGH}
 WHOLE = {"require_complete": True}
 SHARD = {"shard": Shard(index=1, count=2)}
+SCREENED = missed("https://plain.example/", "skipped", "screened", None)
 REPORTS = ("summary.json", "findings.sarif", "report.md", "report.html")
 
 
@@ -78,6 +81,10 @@ def test_summary_json_counts_everything(tmp_path):
         ([missed()], {"fail_on": Severity.LOW}, {}, 3),
         ([missed(status="partial")], {}, {}, 0),
         ([], {}, {}, 3),
+        ([SCREENED], {"fail_on": Severity.INFO}, {}, 0),
+        ([SCREENED], {}, {"command": "lint"}, 0),
+        ([SCREENED, missed()], {}, {}, 0),
+        ([SCREENED, page()], WHOLE, {}, 3),
         ([], WHOLE, SHARD, 0),
         ([], {}, SHARD | {"state": "out-of-time"}, 3),
         ([], {}, {"command": "lint"}, 0),
@@ -119,6 +126,30 @@ def test_a_whole_clean_run_says_so(tmp_path, capsys):
         "No findings.",
         "Gate passed: no finding at or above high.",
     ]
+
+
+@pytest.mark.parametrize("others", [[], [page()], [page(), missed()]])
+def test_screened_pages_have_their_own_line_and_no_finding(tmp_path, capsys, others):
+    folder = write_run(tmp_path, [SCREENED, replace(SCREENED, url="https://other.example/"), *others])
+    summary = write_reports(folder, Config())
+    conclude(folder, Config())
+    assert [each.page for each in folder.findings()] == [each.url for each in others[1:]]
+    assert (summary.pages.screened, summary.pages.skipped, summary.pages.missed) == (2, 2, len(others[1:]))
+    assert not summary.complete
+    for text in (capsys.readouterr().out, *((tmp_path / name).read_text() for name in REPORTS[1:])):
+        assert "2 pages screened: no sign of WebMCP" in text
+        assert not re.search(r"no tools\.|No findings[.<]|could be inspected|skipped \(screened", text)
+
+
+def test_a_screened_page_has_not_lost_the_tools_of_the_baseline(tmp_path):
+    config = Config(baseline=write_run(tmp_path / "old", [page(SCREENED.url, add=CLEAN)]).path)
+    assert list(write_run(tmp_path / "new", [SCREENED], config).findings()) == []
+
+
+def test_the_closing_summary_does_not_trust_reports_of_another_gate(tmp_path):
+    folder = write_run(tmp_path, [page(add=POISON)])
+    write_reports(folder, Config())
+    assert (conclude(folder, Config()), conclude(folder, Config(**HIGH))) == (0, 1)
 
 
 def test_the_worst_come_first_and_repeats_once(tmp_path, capsys):

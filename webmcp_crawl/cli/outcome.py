@@ -1,7 +1,5 @@
 """How a command that made a run ends: the closing summary and the exit code."""
 
-from dataclasses import replace
-
 from rich.text import Text
 
 from webmcp_crawl.config.model import Config
@@ -20,16 +18,20 @@ _LISTED_WITHOUT_REPORTS = 1000
 
 def conclude(folder: RunFolder, config: Config) -> int:
     """Print the closing summary and return the exit code."""
-    summary = summarize(folder, config, worst=_LISTED_WITHOUT_REPORTS)
-    show(folder, replace(summary, sarif_left_out=_sarif_left_out(folder)))
+    summary = _just_written(folder, config) or summarize(folder, config, worst=_LISTED_WITHOUT_REPORTS)
+    show(folder, summary)
     return summary.exit_code
 
 
-def _sarif_left_out(folder: RunFolder) -> int:
+def _just_written(folder: RunFolder, config: Config) -> Summary | None:
+    """`summary.json`, if it is of these records and this gate. A large run takes long to read again."""
+    file, records = folder.path / "summary.json", (folder.pages_file, folder.findings_file, folder.run_file)
     try:
-        return codec.loads(Summary, (folder.path / "summary.json").read_bytes()).sarif_left_out
+        summary = codec.loads(Summary, file.read_bytes())
+        current = all(record.stat().st_mtime_ns <= file.stat().st_mtime_ns for record in records)
     except (OSError, codec.RecordError):
-        return 0
+        return None
+    return summary if current and summary.gate.is_set_as(config) else None
 
 
 def show(folder: RunFolder, summary: Summary) -> None:

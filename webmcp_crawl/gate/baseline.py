@@ -33,7 +33,8 @@ class Baseline:
         with self._index:
             self._index.executemany("INSERT INTO known VALUES (?, ?)", _known(folder))
             for page in folder.pages():
-                self._add(page)
+                if not page.screened:
+                    self._add(page)
         self._site = lru_cache(maxsize=16)(self._read_site)
 
     def knows(self, finding: Finding) -> bool:

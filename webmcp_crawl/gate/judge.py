@@ -36,6 +36,8 @@ class Judge:
 
         A tool that the page has lost is not reported if it is among `names_now`.
         """
+        if page.screened:
+            return []
         site = self._baseline.site(page) if self._baseline else None
         if previous is None and self._baseline:
             previous = self._baseline.page(page.url)

@@ -36,6 +36,7 @@ def _verdict(summary: Summary) -> Iterator[str]:
     if outcome := verdict.outcome(summary):
         yield f"\n**{outcome}**"
     yield f"\n{verdict.coverage(summary)} {verdict.findings(summary)}"
+    yield from (f"\n{said}" for said in verdict.screened(summary.pages.screened))
     warnings = verdict.caveats(summary) + verdict.code_caveats(summary.code)
     if missed := summary.pages.missed:
         warnings.append(f"{verdict.counted(missed, 'page')} not inspected, or only in part: see below.")
@@ -73,12 +74,12 @@ def _finding(group: RecurringFinding) -> Iterator[str]:
 
 
 def _gaps(summary: Summary) -> Iterator[str]:
-    if summary.not_inspected:
+    if summary.misses:
         yield "## Not inspected\n\nThese pages may have tools that were not checked.\n"
-    for gap in summary.not_inspected[:_GAPS]:
+    for gap in summary.misses[:_GAPS]:
         yield f"- **{gap.pages:,} {gap.status}**: {code(gap.cause)}"
         yield from (f"  - {code(page.url)}: {code(page.reason)}" for page in gap.examples[:5])
-    if rest := sum(gap.pages for gap in summary.not_inspected[_GAPS:]):
+    if rest := sum(gap.pages for gap in summary.misses[_GAPS:]):
         yield f"- **{rest:,}** for other causes"
 
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Confidence, Severity
 from webmcp_crawl.records.page import Status
 from webmcp_crawl.records.run import Shard
+from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.reports.coverage import CodeCoverage
 from webmcp_crawl.reports.groups import RecurringFinding
@@ -22,13 +24,16 @@ class PageCounts:
     blocked: int
     skipped: int
     failed: int
+    # Those of the skipped ones that --screen did not open, since their text has no sign of WebMCP.
+    screened: int = 0
     with_tools: int
     # How many of them are sets of tools that `lint` read from a file.
     listings: int
 
     @property
     def missed(self) -> int:
-        return self.total - self.ok
+        """The pages that should have been inspected, and were not, or only in part."""
+        return self.total - self.ok - self.screened
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,6 +85,10 @@ class Gate:
     failing: int
     failing_causes: int = 0
 
+    def is_set_as(self, config: Config) -> bool:
+        settings = ("fail_on", "require_complete", "require_reached", "min_severity", "min_confidence")
+        return all(getattr(self, name) == getattr(config, name) for name in settings)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StaleSuppression:
@@ -121,6 +130,16 @@ class Summary:
     worst: tuple[RecurringFinding, ...]
     # The alerts that `findings.sarif` has no room for.
     sarif_left_out: int = 0
+
+    @property
+    def misses(self) -> list[Gap]:
+        """`not_inspected` without the screened pages, which have a line of their own."""
+        return [gap for gap in self.not_inspected if gap.cause != SCREENED]
+
+    @property
+    def is_void(self) -> bool:
+        """Whether the run has no result at all. That every page was screened is a result."""
+        return self.inspected_nothing and not self.pages.screened
 
     @property
     def inspected_nothing(self) -> bool:

@@ -9,6 +9,7 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page, Status
+from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.reports.coverage import CodeCoverage, CodeTally
 from webmcp_crawl.reports.groups import cause_key, heaviest, weigh
 from webmcp_crawl.reports.summary import (
@@ -30,17 +31,18 @@ _EXAMPLES = 20
 _MAX_CAUSES = 100
 
 
-def summarize(folder: RunFolder, config: Config, worst: int = _WORST) -> Summary:
-    run, pages, findings = folder.run(), PageTally(), _FindingTally(config)
-    for page in folder.pages():
-        pages.add(page)
+def summarize(
+    folder: RunFolder, config: Config, worst: int = _WORST, pages: "PageTally | None" = None
+) -> Summary:
+    """`pages` saves reading the run's pages again."""
+    run, pages, findings = folder.run(), pages or PageTally(folder.pages()), _FindingTally(config)
     groups, weights = heaviest(findings.listed(folder.findings()), worst)
     counts = pages.counts()
     finished = run is None or run.state == "finished"
     summary = Summary(
         outcome="passed",
         exit_code=0,
-        complete=finished and counts.missed == 0,
+        complete=finished and counts.ok == counts.total,
         command=run.command if run else None,
         state=run.state if run else None,
         product_version=run.product_version if run else None,
@@ -70,7 +72,7 @@ def summarize(folder: RunFolder, config: Config, worst: int = _WORST) -> Summary
 def _outcome(summary: Summary) -> Outcome:
     if summary.state == "interrupted":
         return "interrupted"
-    if summary.inspected_nothing or (summary.gate.require_complete and not summary.complete):
+    if summary.is_void or (summary.gate.require_complete and not summary.complete):
         return "incomplete"
     if summary.gate.require_reached and not summary.code.all_reached:
         return "incomplete"
@@ -85,8 +87,8 @@ def count_tools(page: Page) -> int:
 class PageTally:
     """The totals of a run's pages, which every report shares."""
 
-    def __init__(self) -> None:
-        self.with_tools = self.listings = self.sightings = 0
+    def __init__(self, pages: Iterable[Page] = ()) -> None:
+        self.with_tools = self.listings = self.sightings = self.screened = 0
         self.statuses: Counter[Status] = Counter()
         self.causes: Counter[tuple[Status, str]] = Counter()
         self._examples: dict[tuple[Status, str], list[Missed]] = defaultdict(list)
@@ -94,6 +96,8 @@ class PageTally:
         self._code_tally = CodeTally()
         # Hashes, because a page chooses how long a name is.
         self._page_tools: set[int] = set()
+        for page in pages:
+            self.add(page)
 
     @property
     def total(self) -> int:
@@ -110,8 +114,11 @@ class PageTally:
         return self._code_tally.coverage(self.tools)
 
     def add(self, page: Page) -> None:
-        self._code_tally.add(page)
         self.statuses[page.status] += 1
+        if page.screened:
+            self.screened += 1
+            return
+        self._code_tally.add(page)
         self.with_tools += bool(page.tools)
         self.sightings += count_tools(page)
         if page.kind == "listing":
@@ -138,15 +145,19 @@ class PageTally:
             blocked=self.statuses["blocked"],
             skipped=self.statuses["skipped"],
             failed=self.statuses["failed"],
+            screened=self.screened,
             with_tools=self.with_tools,
             listings=self.listings,
         )
 
     def gaps(self) -> tuple[Gap, ...]:
-        return tuple(
+        gaps = [
             Gap(status=status, cause=cause, pages=count, examples=tuple(self._examples[status, cause]))
             for (status, cause), count in sorted(self.causes.items(), key=lambda item: (-item[1], item[0]))
-        )
+        ]
+        if self.screened:
+            gaps.append(Gap(status="skipped", cause=SCREENED, pages=self.screened, examples=()))
+        return tuple(gaps)
 
 
 class _FindingTally:

@@ -101,11 +101,11 @@ def _gaps(summary: Summary) -> Iterator[RenderableType]:
     yield Text(
         f"{verdict.counted(summary.pages.missed, 'page')} not inspected, or only in part:", "bold yellow"
     )
-    for gap in summary.not_inspected[:_GAPS]:
+    for gap in summary.misses[:_GAPS]:
         yield _indented(f"{gap.pages:,} {gap.status} ({gap.cause})", by=2)
         for page in gap.examples[:_EXAMPLES]:
             yield _indented(f"{visible(page.url, 120)}: {visible(page.reason, 200)}", "dim", by=4)
-    if rest := sum(gap.pages for gap in summary.not_inspected[_GAPS:]):
+    if rest := sum(gap.pages for gap in summary.misses[_GAPS:]):
         yield _indented(f"{rest:,} for other causes", by=2)
 
 
@@ -142,6 +142,7 @@ def _verdict(summary: Summary) -> Iterator[RenderableType]:
     caveats = verdict.caveats(summary)
     whole = verdict.is_whole(summary)
     yield Text(verdict.coverage(summary))
+    yield from map(Text, verdict.screened(summary.pages.screened))
     yield from (Text(caveat, "bold yellow") for caveat in caveats)
     yield Text(verdict.findings(summary), "green" if whole and not summary.findings.total else "bold")
     if summary.sarif_left_out:

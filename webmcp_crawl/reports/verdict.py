@@ -23,13 +23,19 @@ def coverage(summary: Summary) -> str:
         return f"Checked {tools}."
     seen = (
         counted(pages.total, "page")
-        if not pages.missed
+        if pages.ok == pages.total
         else f"{pages.ok:,} of {counted(pages.total, 'page')}"
     )
-    found = f"{tools} on {counted(pages.with_tools, 'page')}" if summary.tools else "no tools"
+    none = "no tools on those" if pages.screened else "no tools"
+    found = f"{tools} on {counted(pages.with_tools, 'page')}" if summary.tools else none
     if summary.inspected_nothing and not summary.tools:
         return f"Inspected {seen}."
     return " ".join(filter(None, (f"Inspected {seen} and found {found}.", defined(summary.code))))
+
+
+def screened(pages: int) -> list[str]:
+    said = f"{counted(pages, 'page')} screened: no sign of WebMCP in the text, so not opened or inspected."
+    return [said] if pages else []
 
 
 def defined(code: CodeCoverage) -> str:
@@ -99,7 +105,7 @@ def outcome(summary: Summary) -> str | None:
     gate = summary.gate
     noun = "finding" if summary.findings.new is None else "new finding"
     failing = f"{counted(gate.failing_causes, noun)} at or above {gate.fail_on}"
-    if summary.inspected_nothing:
+    if summary.is_void:
         return "Incomplete: no page could be inspected."
     if summary.outcome == "incomplete":
         also = f" The gate failed too: {failing}." if gate.failing else ""

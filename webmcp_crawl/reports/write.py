@@ -17,15 +17,16 @@ from webmcp_crawl.text.visible import inert_json
 
 
 def write_reports(folder: RunFolder, config: Config) -> Summary:
-    summary = summarize(folder, config)
     try:
+        pages = write_html(folder, folder.path / "report.html", config.shows)
+        summary = summarize(folder, config, pages=pages)
         sarif, left_out = render_sarif(folder.findings(), summary, config)
         summary = replace(summary, sarif_left_out=left_out)
-        as_json = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-        replace_file(folder.path / "summary.json", inert_json(as_json.decode()).encode())
         replace_file(folder.path / "findings.sarif", sarif)
         replace_file(folder.path / "report.md", render_markdown(summary).encode())
-        write_html(folder, folder.path / "report.html", config.shows)
+        # It comes last, so that a current summary shows that the other reports are current too.
+        as_json = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+        replace_file(folder.path / "summary.json", inert_json(as_json.decode()).encode())
     except OSError as error:
         raise UsageError(
             f"Cannot write the reports in {folder.path}: {error.strerror}. "

@@ -28,10 +28,11 @@ _SCRIPT_FIX = (
 def not_inspected(view: PageView) -> Iterator[Hit]:
     """A page, or part of one, was not inspected.
 
-    It may hold tools that no rule saw. Only a page with the status `ok` can be called clean.
+    It may hold tools that no rule saw. Only a page with the status `ok` can be called clean. A page
+    that --screen did not open is counted in the summary, and gets no finding.
     """
     page = view.page
-    if page.inspected:
+    if page.inspected or page.screened:
         return
     reason = (page.reason or "no reason was recorded").rstrip(".")
     if page.kind == "listing":

@@ -24,7 +24,6 @@ class PageSample(PageTally):
     """Reads the pages once. On the way, ties each finding to its page, its tool and its excerpt."""
 
     def __init__(self, pages: Iterable[Page], groups: list[FindingGroup], limits: Limits) -> None:
-        super().__init__()
         self._limits = limits
         # Already JSON, which takes a fraction of the memory.
         self.pages: list[orjson.Fragment] = []
@@ -40,8 +39,7 @@ class PageSample(PageTally):
         for place in (place for group in groups for place in group.places):
             self._places[place.finding.page].append(place)
         self._flagged = _flagged_pages(groups, limits.pages)
-        for page in pages:
-            self.add(page)
+        super().__init__(pages)
 
     @property
     def pages_of_each_tool(self) -> list[int]:
@@ -49,9 +47,11 @@ class PageSample(PageTally):
 
     def add(self, page: Page) -> None:
         super().add(page)
-        identities = [hashlib.blake2b(tool_identity(tool), digest_size=8).digest() for tool in page.defined]
         kind = self._kind(page)
         listed = self._listed[kind] < self._limits.pages
+        if page.screened and not listed:
+            return
+        identities = [hashlib.blake2b(tool_identity(tool), digest_size=8).digest() for tool in page.defined]
         for place in self._places.get(page.url, ()):
             _tie(place, page, len(self.pages) if listed else None)
         if listed:
@@ -60,6 +60,8 @@ class PageSample(PageTally):
 
     def _kind(self, page: Page) -> str:
         """Each kind has a share of its own, so that a million empty pages crowd out nothing."""
+        if page.screened:
+            return "screened"
         if page.url in self._flagged:
             return "flagged"
         return "tools" if page.defined else "empty" if page.inspected else "missed"

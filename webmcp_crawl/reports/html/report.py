@@ -15,6 +15,7 @@ from webmcp_crawl.reports.html.excerpt import unescape
 from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, FindingGroups, Occurrence
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.html.page_sample import PageSample
+from webmcp_crawl.reports.tally import PageTally
 from webmcp_crawl.reports.verdict import counted
 from webmcp_crawl.rules.manual import references
 from webmcp_crawl.rules.registry import all_rules
@@ -28,8 +29,8 @@ _WORST = 4
 
 def write_html(
     folder: RunFolder, path: Path, keep: Callable[[Finding], bool], limits: Limits | None = None
-) -> None:
-    """Write the report of a run, with the findings that `keep` accepts."""
+) -> PageTally:
+    """Write the report of a run, with the findings that `keep` accepts. Returns the totals of its pages."""
     limits = limits or Limits()
     run = folder.run()
     findings = FindingGroups(folder.findings(), keep, limits)
@@ -65,6 +66,7 @@ def write_html(
     title = f"{conclusion.headline} · webmcp-crawl"
     html = render_document(title, body, styles=[asset(_PACKAGE, "report.css")], scripts=scripts, data=data)
     replace_file(path, html.encode())
+    return pages
 
 
 def _link(tab: str, **filters: str) -> str:

@@ -6,7 +6,7 @@ from webmcp_crawl.records.finding import Severity
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.reports.html.finding_groups import FindingGroup, FindingGroups
 from webmcp_crawl.reports.html.page_sample import PageSample
-from webmcp_crawl.reports.verdict import caveats, code_caveats, counted, defined
+from webmcp_crawl.reports.verdict import caveats, code_caveats, counted, defined, screened
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,14 +24,14 @@ def unit(pages: PageSample) -> str:
 
 def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Conclusion:
     noun, inspected = unit(pages), pages.statuses["ok"]
-    missed = pages.total - inspected
+    missed = pages.total - inspected - pages.screened
     detail = _coverage(pages)
     if findings.severities.total() > findings.not_inspected:
         return _findings_verdict(findings, detail)
     nothing = "No findings to show" if findings.filtered or findings.suppressed else "No findings"
     if not pages.total:
         return Conclusion("skipped", "Nothing was inspected", "This run has no records.")
-    if not inspected and not pages.statuses["partial"]:
+    if not inspected and not pages.statuses["partial"] and not pages.screened:
         return Conclusion(
             "failed", f"No {noun} could be inspected", "This run says nothing about their tools."
         )
@@ -42,6 +42,9 @@ def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Co
         return Conclusion("partial", f"{nothing} so far, but the run is unfinished", detail)
     if (run and run.bad_rows) or pages.code.pages_with_unread_code:
         return Conclusion("partial", f"{nothing} in what could be read", detail)
+    if pages.screened:
+        headline = f"{nothing} in what was inspected" if inspected else "Every page was screened"
+        return Conclusion("skipped", headline, detail)
     return Conclusion("ok" if nothing == "No findings" else "info", nothing, detail)
 
 
@@ -67,8 +70,11 @@ def _coverage(pages: PageSample) -> str:
     if noun == "listing":
         return f"Read {tools} from {counted(pages.total, noun)}, with no browser."
     found = f"{tools} on {counted(pages.with_tools, noun)}" if pages.tools else "no tools"
+    if pages.screened and not pages.tools:
+        found += " on those"
     inspected = f"Fully inspected {pages.statuses['ok']:,} of {counted(pages.total, noun)}"
-    return f"{inspected}, and saw {found}. {defined(pages.code)}".rstrip()
+    seen = f"{inspected}." if pages.screened == pages.total else f"{inspected}, and saw {found}."
+    return " ".join(filter(None, (seen, defined(pages.code), *screened(pages.screened))))
 
 
 def notices(run: Run | None, findings: FindingGroups, pages: PageSample) -> list[str]:

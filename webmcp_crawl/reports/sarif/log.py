@@ -64,7 +64,8 @@ def _run(kept: Sequence[RecurringFinding], total: int, summary: Summary, config:
         "properties": {
             "complete": summary.complete,
             "pages": summary.pages.total,
-            "pagesNotInspected": summary.pages.missed,
+            "pagesNotInspected": summary.pages.total - summary.pages.ok,
+            "pagesScreened": summary.pages.screened,
             "toolsSeen": summary.tools,
             "toolsDefined": summary.code.tools_defined,
             "resultsLeftOut": total - len(kept),
@@ -73,13 +74,15 @@ def _run(kept: Sequence[RecurringFinding], total: int, summary: Summary, config:
 
 
 def _notifications(summary: Summary, config: Config) -> Iterator[dict[str, Any]]:
-    if summary.inspected_nothing:
+    if summary.is_void:
         yield _note("nothing-inspected", "No page could be inspected.", "error")
     for caveat in verdict.caveats(summary):
         yield _note("incomplete-run", caveat)
     for caveat in verdict.code_caveats(summary.code):
         yield _note("not-reached", caveat)
-    for gap in summary.not_inspected:
+    for said in verdict.screened(summary.pages.screened):
+        yield _note("screened", said, "note")
+    for gap in summary.misses:
         for page in gap.examples:
             text = f"{address(page.url)} was not fully inspected ({gap.status}): {inert(page.reason, 300)}"
             yield _note("not-inspected", text) | {"locations": [location(None, page.url, config.source_root)]}

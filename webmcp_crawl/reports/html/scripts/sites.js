@@ -102,7 +102,7 @@ function reasons(page) {
   const rank = finding && rankOf(finding.severity) + (known ? 2.25 : 0);
   return [
     finding && [rank, named.filter(Boolean).join("")],
-    page.status !== "ok" && [page.status === "skipped" ? 2.8 : 2.4, `Not inspected${page.status === "partial" ? " in full" : ""}: ${page.reason ?? page.status}`],
+    page.status !== "ok" && [page.cause === "screened" ? 11 : page.status === "skipped" ? 2.8 : 2.4, `Not inspected${page.status === "partial" ? " in full" : ""}: ${page.reason ?? page.status}`],
     page.unread && [2.5, "Some of its code was not read"],
     page.unreached > 0 && [2.6, `${counted(page.unreached, "tool")} only in the code`],
   ]
@@ -118,7 +118,7 @@ function pageRow(page) {
     "span.line",
     url("b", page.url),
     worstOn(page) && badge(worstOn(page)),
-    page.status !== "ok" && badge(page.status),
+    page.status !== "ok" && badge(page.status, page.cause === "screened" ? page.cause : page.status),
     el("span.where", toolsOn(page)),
   );
   return row("plain", [heading, why(page) && el("span.muted.clamp", why(page))], () => pageBody(page));
