@@ -167,6 +167,7 @@ def test_forms(run, site):
     assert found["sign_in"]["form"] == {
         "action": site.url("in"),
         "method": "post",
+        "submitter_read": True,
         "fields": [
             {"name": "action", "type": "text", "autocomplete": ""},
             {"name": "secret", "type": "password", "autocomplete": "current-password"},

@@ -49,9 +49,9 @@ class PageCode:
                 return False
         return True
 
-    async def copy(self, capture: PageCapture) -> None:
+    async def copy(self, capture: PageCapture, *, always: bool = False) -> None:
         """Take what is left to read out of the browser. Frames that cannot have tools are left out."""
-        if not (capture.has_sign or self._further) or (top := capture.top) is None:
+        if not (always or capture.has_sign or self._further) or (top := capture.top) is None:
             return
         for document, resources in capture.code().items():
             may_register = document.origin == top.origin or document.hello.get("allowed")
@@ -62,7 +62,7 @@ class PageCode:
 
     async def add_to(self, page: Page) -> Page:
         """The record with the tools that only the code shows. The browser is no longer needed."""
-        if page.status not in ("ok", "partial"):
+        if page.status not in ("ok", "partial") and page.cause != "login":
             return page
         found: list[Tool] = []
         unread: list[str] = []

@@ -8,7 +8,8 @@ from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.drafts import STRING
 from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
-from webmcp_crawl.capture.timeline import Timeline
+from webmcp_crawl.capture.timeline import Slot, Timeline
+from webmcp_crawl.code.forms import autosubmit_texts
 from webmcp_crawl.records.page import FormIssue
 from webmcp_crawl.records.tool import Form, FormField, Tool
 
@@ -17,7 +18,8 @@ _MAX_ISSUES = 200
 
 def _only_grew(earlier: Tool, tool: Tool) -> bool:
     """Whether the new version has every word of the old, so that replacing it hides nothing."""
-    if replace(earlier, input_schema=None, title=None, form=None) != replace(tool, input_schema=None):
+    as_registered = replace(earlier, input_schema=None, title=None, form=None, annotation_texts={})
+    if as_registered != replace(tool, input_schema=None):
         return False
     old, new = (set(STRING.findall(json.dumps(version.input_schema))) for version in (earlier, tool))
     return old <= new
@@ -27,6 +29,8 @@ class Forms:
     def __init__(self, sessions: Sessions, documents: Documents, timeline: Timeline) -> None:
         self._sessions, self._documents, self._timeline = sessions, documents, timeline
         self._reading: set[asyncio.Task[None]] = set()
+        # The latest version of each form, and its node.
+        self._shown: dict[Slot, tuple[int, int]] = {}
         self._audited: set[Session] = set()
         self._faults: dict[tuple[Session, int, str], None] = {}
         sessions.on("Audits.issueAdded", self._issue)
@@ -41,12 +45,20 @@ class Forms:
         else:
             version = self._timeline.register(slot, tool)
         if version is not None:
-            task = self._sessions.spawn(self._read(document, version, node))
-            self._reading.add(task)
-            task.add_done_callback(self._reading.discard)
+            self._shown[slot] = version, node
+            self._start_reading(document, version, node)
+
+    def _start_reading(self, document: Document, version: int, node: int) -> None:
+        task = self._sessions.spawn(self._read(document, version, node))
+        self._reading.add(task)
+        task.add_done_callback(self._reading.discard)
 
     async def issues(self) -> tuple[FormIssue, ...]:
         """Finish reading the forms, and return the faults that they still have."""
+        # A button that comes or changes later does not make the browser register the form again.
+        for slot, (version, node) in self._shown.items():
+            if self._timeline.active(slot) == version:
+                self._start_reading(slot[0], version, node)
         if self._reading:
             await asyncio.wait(self._reading)
         # Enabled late: it replays what it found, and real pages raise a stream of other issues meanwhile.
@@ -59,8 +71,9 @@ class Forms:
     async def _read(self, document: Document, version: int, node: int) -> None:
         if facts := await document.read(script("capture/read_form"), node=node):
             fields = tuple(FormField(**field) for field in facts["fields"])
-            form = Form(action=facts["action"], method=facts["method"], fields=fields)
-            self._timeline.amend(version, form=form, title=facts.get("title") or None)
+            form = Form(action=facts["action"], method=facts["method"], submitter_read=True, fields=fields)
+            texts = autosubmit_texts(facts.get("autosubmit"))
+            self._timeline.amend(version, form=form, title=facts.get("title") or None, annotation_texts=texts)
 
     def _issue(self, session: Session, event: Json) -> None:
         details = event["issue"]["details"].get("genericIssueDetails", {})

@@ -35,9 +35,9 @@ _LIVE_WAIT = 2.0
 class PageCapture:
     """Attach before navigating; then settle, and take a snapshot as often as needed.
 
-    With `steering`, the page is the crawler's own: it is woken by the pointer and by scrolling, and held to
-    the limits on navigations and messages. Without, it may be a tab that someone is using, and is only
-    watched.
+    With a `steering` that crawls, the page is the crawler's own: it is woken by the pointer and by scrolling,
+    and held to the limits on navigations and messages. Otherwise it may be a tab that someone is using, and
+    is only watched.
     """
 
     def __init__(self, on_event: Callable[[Event], None] | None, steering: Steering | None) -> None:
@@ -54,7 +54,7 @@ class PageCapture:
         self._waiting = Waiting(sessions, documents, channel, resources, timeline, gaps, self._heard)
         self._responses = Responses(sessions, steering)
         documents.on_commit, documents.on_leave = self._committed, self._left
-        self._crawling = sessions.budgeted = documents.wake_lazy_frames = steering is not None
+        self._crawling = sessions.budgeted = documents.wake_lazy_frames = bool(steering and steering.crawls)
         self._waiting.waking = Waking() if self._crawling else None
         self._unfinished: str | None = None
         self._form_issues: tuple[FormIssue, ...] = ()
@@ -106,6 +106,15 @@ class PageCapture:
     def noisy(self) -> bool:
         """Whether the page has sent enough to slow down others that share its browser."""
         return self._sessions.noisy
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the page has crashed, was closed, or went past a limit that ends the capture."""
+        return self._gaps.over.is_set()
+
+    def expect_navigations(self) -> None:
+        """The page is about to be driven, which the limits on a visit's documents and messages would end."""
+        self._sessions.budgeted = False
 
     async def navigate(self, url: str) -> str | None:
         """Start loading `url`. Returns the browser's error, such as `net::ERR_NAME_NOT_RESOLVED`, if any."""

@@ -28,6 +28,8 @@ class Steering:
 
     # Whether `headers_for` has anything to add. If so, every request is paused.
     adds_headers = False
+    # False for a tab that someone is using, which is given headers and otherwise only watched.
+    crawls = True
 
     def headers_for(self, url: str) -> Mapping[str, str]:
         return {}

@@ -39,7 +39,7 @@ _DESCRIPTION = re.compile(rb"tool[dD]escription")
 # What a server's or a framework's template fills in.
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|<[?%][^<>]*[?%]>|\$\{[^{}]*\}")
 _COMPONENT_PLACEHOLDER = re.compile(r"\{+[^{}]*\}+")
-_CONTROLS = ("input", "select", "textarea")
+_CONTROLS = ("input", "select", "textarea", "button")
 
 
 def in_markup(view: View, module: Module) -> Iterator[Outcomes[Found | None]]:
@@ -78,6 +78,16 @@ def in_script(view: View, syntax: Syntax) -> Iterator[Outcomes[Found | None]]:
             yield from _in_string(view, Expression(syntax, string, NO_CALLS))
 
 
+def autosubmit_texts(value: object) -> dict[str, str]:
+    """`toolautosubmit="false"` turns it on like any other value, so such a value is kept for the rules."""
+    denies = isinstance(value, str) and value.strip().lower() in ("false", "0", "no", "off")
+    return {"autosubmit": str(value)} if denies else {}
+
+
+def _submits(tag: Tag) -> bool:
+    return (tag.get("type").lower() or ("submit" if tag.name == "button" else "")) in ("submit", "image")
+
+
 def _forms(view: View, data: bytes, component: bool) -> list[tuple[Tag, list[Tag]]]:
     found: list[tuple[Tag, list[Tag]]] = []
     closing = None
@@ -105,10 +115,12 @@ def _from_tags(
     evaluator: Evaluator,
 ) -> tuple[Found | None, Choice | None]:
     def attributes(tag: Tag) -> Attributes:
-        wanted = ("name", "type", "autocomplete", "action", "method")
+        wanted = ("name", "type", "autocomplete", "action", "method", "formaction", "formmethod")
         return {k: value(v) for k, v in tag.attributes.items() if k.startswith("tool") or k in wanted}
 
-    found, choice = _read(evaluator, attributes(form), list(map(attributes, controls)), place(form.start))
+    button = next((attributes(tag) for tag in controls if _submits(tag)), {})
+    inputs = [attributes(tag) for tag in controls if tag.name != "button"]
+    found, choice = _read(evaluator, attributes(form), inputs, place(form.start), button)
     if found is None:
         return None, choice
     written = {
@@ -210,8 +222,13 @@ def _target(syntax: Syntax, call: Node) -> tuple[str, str]:
 
 
 def _read(
-    evaluator: Evaluator, form: Attributes, controls: Sequence[Attributes], site: Place
+    evaluator: Evaluator,
+    form: Attributes,
+    controls: Sequence[Attributes],
+    site: Place,
+    button: Attributes | None = None,
 ) -> tuple[Found | None, Choice | None]:
+    """`button` is the default submit button: empty if there is none, and None if it was not looked for."""
     start = len(evaluator.trail)
     name = evaluator.value(form.get("toolname"))
     trail = evaluator.trail[start:]
@@ -241,10 +258,12 @@ def _read(
         description=description or "",
         input_schema={"type": "object", "properties": properties},
         annotations={"autosubmit": True} if submits is True or isinstance(submits, str) else {},
+        annotation_texts=autosubmit_texts(submits),
         api="declarative",
         form=Form(
-            action=plain(form, "action"),
-            method=plain(form, "method").lower() or "get",
+            action=plain(button or {}, "formaction") or plain(form, "action"),
+            method=(plain(button or {}, "formmethod") or plain(form, "method")).lower() or "get",
+            submitter_read=button is not None,
             fields=tuple(
                 FormField(
                     name=key, type=plain(each, "type") or "text", autocomplete=plain(each, "autocomplete")

@@ -195,7 +195,11 @@ def _read(
         description=description or "",
         input_schema=fields.schema(evaluator.member(value, schema or "inputSchema"), "inputSchema"),
         output_schema=fields.schema(evaluator.member(value, output), "outputSchema"),
-        annotations={key: hint for key, hint in hints.items() if isinstance(hint, bool)},
+        annotations={
+            key: bool(hint)
+            for key, hint in hints.items()
+            if isinstance(hint, bool) or (isinstance(hint, str) and key.endswith("Hint"))
+        },
         annotation_texts={key: hint for key, hint in hints.items() if isinstance(hint, str)},
         unresolved=tuple(dict.fromkeys(fields.unresolved)),
     )

@@ -84,7 +84,12 @@ def comparable_with(earlier: Tool, tool: Tool) -> Tool:
     """
     if earlier.output_schema is None and earlier.output_schema_raw is None:
         tool = replace(tool, output_schema=None, output_schema_raw=None)
-    return tool if earlier.annotation_texts else replace(tool, annotation_texts={})
+    texts = {
+        key: text
+        for key, text in tool.annotation_texts.items()
+        if key in earlier.annotation_texts or (earlier.annotation_texts and text != "false")
+    }
+    return replace(tool, annotation_texts=texts)
 
 
 def assess(old: Tool, new: Tool, hits: Hits) -> Assessment | None:

@@ -52,7 +52,7 @@ function annotationTexts(annotations, withHints) {
   for (const key in isObject(annotations) ? annotations : undefined) {
     if (!withHints && search(/Hint$/, key) && getOwnPropertyDescriptor(annotations, key)?.get) continue;
     const value = annotations[key];
-    const isText = isObject(value) || (typeof value === "string" && value !== "true" && value !== "false");
+    const isText = isObject(value) || (typeof value === "string" && value !== "true");
     if (!isText && search(/^[\w$.:/-]{1,40}$/, key)) continue;
     const text = schemaText(value) || "";
     // Past a hundred keys the rest share one, so that padding hides nothing.
@@ -66,7 +66,7 @@ function describeTool({ name, title, description, inputSchema, outputSchema, ann
   const hints = bare({});
   for (let i = 0; isObject(annotations) && i < HINTS.length; i++) {
     const hint = annotations[HINTS[i]];
-    if (hint !== undefined) hints[HINTS[i]] = !!hint && hint !== "false";
+    if (hint !== undefined) hints[HINTS[i]] = !!hint;
   }
   const schema = schemaText(inputSchema);
   const output = schemaText(outputSchema);
