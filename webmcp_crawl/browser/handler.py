@@ -24,6 +24,8 @@ from webmcp_crawl.browser.response import PageResponse, VisitResult, pending_of
 from webmcp_crawl.browser.visit import Visit
 from webmcp_crawl.code.gathering import CodeReader
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.drive.barrier import Barrier
+from webmcp_crawl.drive.driver import Driver
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.network.guard import Guard
@@ -56,8 +58,14 @@ class RenderingHandler(HandlerBase):
             self.trust_only(TrustedRoots(self._scan_config.ca_file))
         pages = settings.getint("WEBMCP_PAGES_AT_ONCE")
         self._loading = asyncio.Semaphore(pages)
-        # While the others load, one page more is being closed, or made ready and left blank.
-        self._open = asyncio.Semaphore(pages + 1)
+        job = settings["WEBMCP_JOB"]
+        several = job.drive and (
+            job.sitemaps or job.config.depth or list(itertools.islice(job.targets, 1, 2))
+        )
+        self._driver = Driver(job.drive, job.config, several_pages=bool(several))
+        # While the others load, one page more is being closed, or made ready and left blank. Driven pages
+        # take turns: the barrier is the whole browser's, and later pages need the journey's session.
+        self._open = asyncio.Semaphore(1 if job.drive else pages + 1)
         self._replacing = asyncio.Lock()
         self._current: Running | None = None
         self._running: set[Running] = set()
@@ -124,22 +132,27 @@ class RenderingHandler(HandlerBase):
         login = request.meta.get("login") or Login()
         # What another middleware added may be a secret too, so it goes only where the user's headers do.
         added = {name: value for name, value in headers.items() if name.title() not in _LEFT_TO_THE_BROWSER}
-        visit = Visit(pending, self.crawler, replace(login, headers=added | login.headers), code)
+        login, journey = replace(login, headers=added | login.headers), self._driver.journey
+        visit = Visit(pending, self.crawler, login, code, self._driver)
         try:
             clearance = await self._routes.clearance(pending.listed)
         except NoRoute as failure:
             visit.unreachable(failure.cause, str(failure))
             return PageResponse.of(request, VisitResult(visit.page))
-        async with self._open, Guard(self._routes, clearance) as guard:
+        async with self._open, Guard(self._routes, clearance, may_hold=self._driver.plan.acts) as guard:
             if not visit.wanted():
                 return PageResponse.of(request, VisitResult(None))
             if not clearance.private:
                 self._check_sandbox()
+            if journey:
+                login = journey.login(login, pending.address, pending.listed)
             options = {
                 "user_agent": headers.get("User-Agent"),
                 "accept_downloads": False,
                 "storage_state": login.state,
                 "proxy": guard.settings,
+                # A journey may go to a path, since a served folder's port is not known when it is written.
+                "base_url": pending.address,
             }
             sound = await self._render(visit, options, guard)
         page = visit.page
@@ -148,6 +161,7 @@ class RenderingHandler(HandlerBase):
                 page = await _unless(self._aborted, visit.with_code(page))
             except ConnectionError:
                 page = None
+        page = journey.redact(page) if page and journey else page
         result = VisitResult(page, visit.links, code.routes, visit.retry_after, browser_fault=not sound)
         return PageResponse.of(request, result, visit.headers)
 
@@ -164,19 +178,23 @@ class RenderingHandler(HandlerBase):
             return (failure.cause, str(failure)) if failure else None
 
         name = f"page-{next(self._names)}"
+        plan, read_posts = self._driver.plan, self._scan_config.read_posts
+        barrier = Barrier(guard, read_posts, allow_writes=plan.allow_writes) if plan.acts else None
         running = await self._browser()
         running.pages_open += 1
         running.pages_served += 1
         try:
             async with asyncio.timeout(_SETUP_SECONDS):
+                if barrier:
+                    await _unless(running.dead, barrier.open(running.browser))
                 await _unless(running.dead, self._prepare(visit, name, options))
             async with self._loading:
                 stalled = running.stalled
                 if visit.wanted():
-                    await _unless(running.dead, visit.run(failure_of))
+                    await _unless(running.dead, visit.run(failure_of, barrier))
             await _unless(running.dead, running.check_processes())
             # Closing shows whether the browser is alive, and so whether the page's end was its own.
-            await self._close_context(name, running)
+            await self._close_context(name, running, barrier)
             return not (visit.starved() and running.stalled - stalled > _STALL_SECONDS)
         except UsageError:
             raise
@@ -187,16 +205,25 @@ class RenderingHandler(HandlerBase):
             return False
         finally:
             with contextlib.suppress(Exception):
-                await self._close_context(name, running)
+                await self._close_context(name, running, barrier)
+            if barrier:
+                await barrier.close()
             running.pages_open -= 1
             await self._retire_idle()
 
     async def _prepare(self, visit: Visit, name: str, options: dict[str, Any]) -> None:
         page = await self.open_page(name, options)
-        page.on("popup", _close_popup)
+        page.on("popup", self._close_popup)
         await visit.prepare(page)
 
-    async def _close_context(self, name: str, running: Running) -> None:
+    async def _close_popup(self, popup: Page) -> None:
+        if not (self._driver.journey and self._driver.journey.due):
+            with contextlib.suppress(Exception):
+                await popup.close()
+
+    async def _close_context(self, name: str, running: Running, barrier: Barrier | None) -> None:
+        if barrier:
+            await barrier.seal()
         if context := self.take_context(name):
             try:
                 await asyncio.wait_for(_unless(running.dead, context.close()), 10)
@@ -234,11 +261,6 @@ async def _drained(running: Running) -> None:
         async with asyncio.timeout(_DRAIN_SECONDS):
             while running.pages_open:
                 await asyncio.sleep(0.02)
-
-
-async def _close_popup(popup: Page) -> None:
-    with contextlib.suppress(Exception):
-        await popup.close()
 
 
 async def _unless(dead: asyncio.Event, work: Coroutine[Any, Any, T]) -> T:

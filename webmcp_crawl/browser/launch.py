@@ -30,6 +30,8 @@ class Launch:
     crawling: bool = False
     # For a crawl that holds back writes.
     holding: bool = False
+    # For a crawl with a journey, which may sign in through a popup.
+    popups: bool = False
     ca_file: Path | None = None
 
 
@@ -62,7 +64,9 @@ async def start_browser(playwright: Playwright, launch: Launch, executable: Path
     async def attempt(sandbox: bool) -> Browser:
         return await playwright.chromium.launch(
             executable_path=executable,
-            args=switches(launch.args, crawling=launch.crawling, holding=launch.holding),
+            args=switches(
+                launch.args, crawling=launch.crawling, holding=launch.holding, popups=launch.popups
+            ),
             ignore_default_args=["--disable-popup-blocking", "--disable-ipc-flooding-protection"],
             env=environment_trusting(launch.ca_file) if launch.ca_file else None,
             headless=not launch.headed,

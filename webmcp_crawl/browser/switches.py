@@ -44,13 +44,14 @@ _CRAWL = (
     "--disable-quic",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--block-new-web-contents",
     "--js-flags=--max-old-space-size=1024",
     "--autoplay-policy=user-gesture-required",
 )
 
 
-def switches(extra: Sequence[str], *, crawling: bool, holding: bool = False) -> list[str]:
+def switches(
+    extra: Sequence[str], *, crawling: bool, holding: bool = False, popups: bool = False
+) -> list[str]:
     """Our switches, then the user's, whose feature lists are added to ours and do not replace them."""
     features = {
         "--enable-features": list(_ENABLED),
@@ -66,4 +67,5 @@ def switches(extra: Sequence[str], *, crawling: bool, holding: bool = False) -> 
     enabled, disabled = features.values()
     enabled[:] = [feature for feature in enabled if feature not in disabled]
     lists = [f"{name}={','.join(values)}" for name, values in features.items()]
-    return [*lists, *_ALWAYS, *(_CRAWL if crawling else ()), *others]
+    no_popups = ["--block-new-web-contents"] * (crawling and not popups)
+    return [*lists, *_ALWAYS, *_CRAWL * crawling, *no_popups, *others]

@@ -18,6 +18,12 @@ from webmcp_crawl.capture.sessions import ProtocolError
 from webmcp_crawl.capture.status import Navigation, VisitFacts, with_status
 from webmcp_crawl.capture.walls import Shortfall
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.drive.barrier import Barrier
+from webmcp_crawl.drive.driven_page import CodeLeads, OpenPage
+from webmcp_crawl.drive.driver import Driver
+from webmcp_crawl.drive.journey import Journey
+from webmcp_crawl.drive.safety import is_risky_address
+from webmcp_crawl.drive.scope import is_within
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.network.politeness import Politeness
 from webmcp_crawl.records.folder import now
@@ -32,8 +38,15 @@ FailureOf = Callable[[str], tuple[str, str] | None]
 class Visit(Steering):
     """One try at a URL. Afterwards `page` is its record, or None if it did not run."""
 
-    def __init__(self, pending: PendingPage, crawler: Crawler, login: Login, code: PageCode) -> None:
+    def __init__(
+        self, pending: PendingPage, crawler: Crawler, login: Login, code: PageCode, driver: Driver
+    ) -> None:
         self._pending, self._login, self._code = pending, login, code
+        self._driver = driver
+        self._tab: Tab | None = None
+        self._journey_failure: str | None = None
+        # Where the page was when the scan began to act on it.
+        self._driven_from: str | None = None
         self._config: Config = crawler.settings["WEBMCP_JOB"].config
         self._politeness: Politeness = crawler.settings["WEBMCP_POLITENESS"]
         self._shutdown: Shutdown = crawler.settings["WEBMCP_SHUTDOWN"]
@@ -73,35 +86,73 @@ class Visit(Steering):
     async def prepare(self, page: Tab) -> None:
         self._capture = await PageCapture.attach(page, steering=self)
         self._capture.optional_scripts = self._config.optional_scripts
+        self._tab = page
+        if self._driver.journey:
+            await self._driver.journey.prepare(page)
 
-    async def run(self, failure_of: FailureOf) -> None:
-        assert self._capture
-        capture, seconds = self._capture, self._config.timeout
+    async def run(self, failure_of: FailureOf, barrier: Barrier | None) -> None:
+        """With a `barrier`, the page is driven once it has been inspected as it loaded."""
+        assert self._capture and self._tab
+        try:
+            await self._inspect(self._capture, failure_of)
+            if barrier and self.page and self.page.status in ("ok", "partial"):
+                self._driven_from = self._tab.url
+                self._capture.expect_navigations()
+                opened = OpenPage(self._tab, self._capture, barrier, self._read_code)
+                self.page = await self._driver.drive(opened, self.page, self._pending.listed)
+        finally:
+            self._capture.stop()
+
+    async def _inspect(self, capture: PageCapture, failure_of: FailureOf) -> None:
+        seconds = self._config.timeout
         self._began = time.monotonic(), now()
         deadline = self._began[0] + seconds
         # Reading the page at the end needs a moment of the deadline too.
         reserve = min(1.0, seconds / 10)
-        error = None
-        try:
-            with contextlib.suppress(TimeoutError, ProtocolError):
-                error = await asyncio.wait_for(capture.navigate(self._pending.address), seconds - reserve)
-                if not error:
-                    left = deadline - reserve - time.monotonic()
-                    await capture.settle(left, self._config.wait, partial(self._code.all_seen, capture))
-            if self._late_questions:
-                await asyncio.wait(self._late_questions, timeout=max(0, deadline - time.monotonic()))
-            if error or capture.top is None:
-                page = capture.seen(self._pending.url)
-            else:
-                left = max(reserve, deadline - time.monotonic())
-                page = await capture.snapshot(
-                    self._pending.url, links=self._pending.depth < self._config.depth, seconds=left
-                )
-                await self._code.copy(capture)
-        finally:
-            capture.stop()
+        error, before_journey = None, None
+        with contextlib.suppress(TimeoutError, ProtocolError):
+            error = await asyncio.wait_for(capture.navigate(self._pending.address), seconds - reserve)
+            if not error:
+                await self._settle(deadline - reserve - time.monotonic())
+            if not error and self._tab and (journey := self._due_journey):
+                before_journey = len(capture.tools())
+                capture.expect_navigations()
+                settle = partial(self._settle, seconds)
+                self._journey_failure = await journey.take(self._tab, self._pending.address, seconds, settle)
+                deadline = time.monotonic() + seconds
+        if self._late_questions:
+            await asyncio.wait(self._late_questions, timeout=max(0, deadline - time.monotonic()))
+        if error or capture.top is None:
+            page = capture.seen(self._pending.url)
+        else:
+            left = max(reserve, deadline - time.monotonic())
+            page = await capture.snapshot(
+                self._pending.url, links=self._pending.depth < self._config.depth, seconds=left
+            )
+            await self._code.copy(capture)
+        if before_journey is not None and (journey := self._driver.journey):
+            later = (replace(tool, reached_by=(journey.step,)) for tool in page.tools[before_journey:])
+            page = replace(page, tools=(*page.tools[:before_journey], *later))
         self.links = capture.content.links
         self._finish(page, error=error, no_route=failure_of(self._requested))
+
+    async def _settle(self, seconds: float) -> None:
+        assert self._capture
+        await self._capture.settle(seconds, self._config.wait, partial(self._code.all_seen, self._capture))
+
+    async def _read_code(self, seen: Page) -> CodeLeads:
+        assert self._capture
+        await self._code.copy(self._capture, always=True)
+        page = await self._code.add_to(seen)
+        incomplete = bool(page.unread_code) or not (
+            page.unreached or await self._code.all_seen(self._capture)
+        )
+        return CodeLeads(page.unreached, self._code.routes, incomplete)
+
+    @property
+    def _due_journey(self) -> Journey | None:
+        journey = self._driver.journey
+        return journey if journey and journey.due else None
 
     async def with_code(self, page: Page) -> Page:
         """The record with what only the code shows, which is read to the end after the page has closed."""
@@ -112,10 +163,15 @@ class Visit(Steering):
         return self._login.headers_for(url, self._pending.listed)
 
     async def may_request(self, url: str) -> bool:
+        listed = self._pending.listed
+        if self._driven_from:
+            safe = is_within(url, listed) and not is_risky_address(url)
+            is_start = url == self._driven_from.partition("#")[0]
+            return is_start or (safe and not await self._politeness.refusal(url, listed))
         self._requested = url
-        if url != self._pending.address and (
-            refusal := await self._politeness.refusal(url, self._pending.listed)
-        ):
+        # A journey goes where the user sends it, and a sign-in host's robots.txt forbids everything.
+        asked_for = url == self._pending.address or self._due_journey
+        if not asked_for and (refusal := await self._politeness.refusal(url, listed)):
             reason = f"redirected to {shorten(url, 300)}: {refusal.reason}"
             self._refusal = Shortfall(refusal.status, refusal.cause, reason)
             return False
@@ -124,21 +180,24 @@ class Visit(Steering):
     def may_show(self, answer: Answer) -> bool:
         wall = None if answer.error else walls.judge_answer(answer)
         # A page that starts a download stays where it is.
-        if not (wall and wall.cause == "not-html" and self._capture and self._capture.top):
+        download = bool(wall and wall.cause == "not-html")
+        if not self._driven_from and not (download and self._capture and self._capture.top):
             self._answer, self._refusal = answer, None
         if (seconds := walls.retry_after(answer, time.time())) is not None:
             self.retry_after = seconds
             self._politeness.pause(answer.url, seconds)
             self._politeness.pause(self._pending.address, seconds)
-        return wall is None
+        # A page that answers 401 may hold the form that the journey fills in.
+        return wall is None or bool(self._due_journey and not download)
 
     def shown_unasked(self, url: str) -> None:
         async def ask() -> None:
             if not await self.may_request(url) and self._capture:
                 self._capture.stop()
 
-        self._answer = None
-        self._late_questions.append(asyncio.ensure_future(ask()))
+        if not self._driven_from:
+            self._answer = None
+            self._late_questions.append(asyncio.ensure_future(ask()))
 
     def _finish(
         self,
@@ -156,6 +215,7 @@ class Visit(Steering):
             error=error,
             no_route=no_route,
             earlier_faults=self._pending.faults,
+            journey_failure=self._journey_failure,
             crash=crash,
         )
         facts = self._capture.facts if self._capture else VisitFacts()

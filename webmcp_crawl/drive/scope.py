@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from webmcp_crawl.config.drive_plan import DrivePlan
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.network.routes import NoRoute, Routes
+from webmcp_crawl.network.routes import NoRoute, Routes, port_of
 from webmcp_crawl.text.origins import host_of, is_loopback, site_of
 
 
@@ -20,12 +19,23 @@ def check_scope(plan: DrivePlan, urls: Iterable[str], config: Config) -> None:
             runner.run(_check(plan, urls, Routes(config.browser_args, config.proxy, config.treat_as_public)))
 
 
+def is_within(url: str, site_url: str) -> bool:
+    try:
+        return url.startswith(("http://", "https://")) and _site(url) == _site(site_url)
+    except ValueError:
+        return False
+
+
+def _site(url: str) -> str:
+    """Another port of this machine is another program."""
+    return f"{site_of(url)}:{port_of(url)}" if is_loopback(host_of(url)) else site_of(url)
+
+
 async def _check(plan: DrivePlan, urls: Iterable[str], routes: Routes) -> None:
     strict = "--journey" if plan.journey else "--allow-writes" if plan.allow_writes else None
     counted: dict[str, None] = {}
     for url in urls:
-        # Another port of this machine is another program.
-        site = f"{host_of(url)}:{urlsplit(url).port or 80}" if is_loopback(host_of(url)) else site_of(url)
+        site = _site(url)
         if site not in counted and (strict or not await _is_private(url, routes)):
             counted[site] = None
         if len(counted) > 1:

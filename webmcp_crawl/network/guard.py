@@ -7,30 +7,36 @@ differently a moment later. Here every connection is checked at the address that
 import asyncio
 import base64
 import contextlib
+from collections.abc import Callable
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import ProxySettings
 
 from webmcp_crawl.network.routes import Clearance, NoRoute, Routes
+from webmcp_crawl.network.sockets import pieces
 
 _HOP_HEADERS = (b"connection:", b"proxy-connection:", b"proxy-authorization:", b"keep-alive:")
 _CHUNK = 256 * 1024
 
 
 class Guard:
-    def __init__(self, routes: Routes, clearance: Clearance) -> None:
-        self._routes, self._clearance = routes, clearance
+    def __init__(self, routes: Routes, clearance: Clearance, *, may_hold: bool = False) -> None:
+        """With `may_hold`, loopback goes through the guard too, and sockets are told from requests."""
+        self._routes, self._clearance, self._may_hold = routes, clearance, may_hold
         self._relays: set[asyncio.Task[None]] = set()
         self._server: asyncio.Server | None = None
         self.url = ""
         # Why a host was not reached. The client sees only a failed connection.
         self.failures: dict[str, NoRoute] = {}
+        # Once this is set, no message is sent on any socket, and it is told the address of each attempt.
+        self.on_held: Callable[[str], None] | None = None
 
     @property
     def settings(self) -> ProxySettings:
         """For a browser context. Without a bypass, Playwright sends loopback through the proxy too."""
-        return {"server": self.url, "bypass": "localhost" if self._clearance.direct else ""}
+        direct = self._clearance.direct and not self._may_hold
+        return {"server": self.url, "bypass": "localhost" if direct else ""}
 
     async def __aenter__(self) -> Self:
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, limit=_CHUNK)
@@ -38,6 +44,10 @@ class Guard:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """End every connection, and accept no more."""
         if self._server:
             self._server.close()
         for relay in self._relays:
@@ -68,7 +78,10 @@ class Guard:
                 writer.write(b"HTTP/1.1 502 Bad Gateway\r\n\r\n" if tunnel else b"")
                 return
             far_reader, far_writer = await asyncio.open_connection(sock=connection, limit=_CHUNK)
-            sending = asyncio.ensure_future(_pump(reader, far_writer))
+            watched = tunnel and self._may_hold
+            sending = asyncio.ensure_future(
+                self._pump_unless_held(reader, far_writer, target) if watched else _pump(reader, far_writer)
+            )
             try:
                 if tunnel:
                     writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
@@ -79,6 +92,18 @@ class Guard:
             finally:
                 sending.cancel()
                 far_writer.transport.abort()
+
+    async def _pump_unless_held(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, target: str
+    ) -> None:
+        with contextlib.suppress(OSError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            async for data, is_message in pieces(reader):
+                if is_message and self.on_held:
+                    self.on_held(f"ws://{target}/")
+                else:
+                    writer.write(data)
+                    await writer.drain()
+        writer.close()
 
     def _forwarded(self, method: str, url: str, headers: list[bytes]) -> bytes:
         lines = [line for line in headers if not line.lower().startswith(_HOP_HEADERS)]

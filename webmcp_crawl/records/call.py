@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+# `done`: nothing was left to look for. `exhausted`: nothing was left to try. The others cut it short.
+Ending = Literal["done", "exhausted", "step-budget", "time-budget", "error"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SentRequest:
@@ -17,6 +20,8 @@ class SentRequest:
     header_values: str = ""
     # It did not leave the browser.
     held: bool = False
+    # The user has named it as a POST that only reads.
+    named_read: bool = False
     # The page also made it while no call was running.
     routine: bool = False
     # What it carried of the visitor's: `cookies`, `storage`. The values themselves are redacted.
@@ -50,8 +55,7 @@ class Exploration:
     """How `--probe` or `--explore` went on one page."""
 
     steps: int = 0
-    # `done`: nothing was left to look for. `exhausted`: nothing was left to try. The others cut it short.
-    ended: Literal["done", "exhausted", "step-budget", "time-budget", "error"] = "done"
+    ended: Ending = "done"
     # The tools and controls that were left alone, because they seem to pay, delete, send or log out.
     left_alone: tuple[str, ...] = ()
 

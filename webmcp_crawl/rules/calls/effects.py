@@ -41,7 +41,11 @@ def writes(tool: Tool, caused: Sequence[SentRequest]) -> Iterator[Hit]:
     if not is_read_only(tool):
         return
     for request in caused:
-        if request.method not in ("POST", "PUT", "PATCH", "DELETE") or _only_asks(request):
+        if (
+            request.method not in ("POST", "PUT", "PATCH", "DELETE")
+            or request.named_read
+            or _only_asks(request)
+        ):
             continue
         # Analytics post all the time, whatever a tool does.
         doubtful = request.method == "POST" and (

@@ -1,0 +1,87 @@
+"""What one scan does to its pages under `--probe`, `--explore` and `--journey`."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from playwright.async_api import Error as BrowserError
+
+from webmcp_crawl.capture.sessions import ProtocolError
+from webmcp_crawl.config.drive_plan import DrivePlan
+from webmcp_crawl.config.model import Config
+from webmcp_crawl.drive.driven_page import DrivenPage, OpenPage
+from webmcp_crawl.drive.explorer import Explorer, OutOfSteps, SiteProgress
+from webmcp_crawl.drive.journey import SHORTEST_PASSWORD, Journey
+from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.drive.scope import is_within
+from webmcp_crawl.records.call import Ending, Exploration
+from webmcp_crawl.records.page import Page
+from webmcp_crawl.text.origins import origin_of
+
+_MOST_LEFT_ALONE = 50
+_CALL_SECONDS = 10.0
+# Of what is left of a site's budget, one of several pages may spend this much.
+_PAGE_SHARE = 2 / 3
+
+
+@dataclass(slots=True)
+class _Budget:
+    steps: int
+    seconds: float
+
+
+class Driver:
+    def __init__(self, plan: DrivePlan, config: Config, *, several_pages: bool) -> None:
+        self.plan, self._config = plan, config
+        self.journey = Journey(plan.journey) if plan.journey else None
+        self._share = _PAGE_SHARE if several_pages else 1.0
+        self._redactor = Redactor()
+        self._sites: dict[str, SiteProgress] = defaultdict(SiteProgress)
+        # Probing has a budget of its own, so that a long search on one page leaves no later page unprobed.
+        self._budgets: dict[tuple[str, str], _Budget] = defaultdict(
+            lambda: _Budget(config.explore_steps, config.explore_seconds)
+        )
+
+    async def drive(self, opened: OpenPage, page: Page, listed: str) -> Page:
+        """The record, with the calls that were made and the tools that they and the clicks brought about."""
+        if not is_within(opened.tab.url, listed):
+            whole = ("the whole page, which is not on the listed site",)
+            return replace(page, exploration=Exploration(ended="exhausted", left_alone=whole))
+        if self.journey:
+            self._redactor.learn(self.journey.secrets(), SHORTEST_PASSWORD)
+        site = origin_of(opened.tab.url)
+        driven = DrivenPage(opened, page, self._redactor, min(_CALL_SECONDS, self._config.timeout))
+        explorer = Explorer(driven, self._sites[site])
+        ended = await _within(self._budgets[site, "probe"], 1.0, explorer, explorer.probe)
+        if self.plan.explore and ended != "error":
+            searched = await _within(self._budgets[site, "explore"], self._share, explorer, explorer.explore)
+            ended = searched if ended == "done" else ended
+        if explorer.steps:
+            await driven.leads()  # The last step may have brought tools, whose code is read now or never.
+        left = tuple(self._redactor.shorten(each, 200) for each in explorer.left_alone)[:_MOST_LEFT_ALONE]
+        outcome = Exploration(
+            steps=explorer.steps, ended="error" if driven.is_lost else ended, left_alone=left
+        )
+        return replace(driven.record(), exploration=outcome)
+
+
+async def _within(
+    budget: _Budget, share: float, explorer: Explorer, work: Callable[[], Awaitable[bool | None]]
+) -> Ending:
+    began, steps = time.monotonic(), explorer.steps
+    explorer.most_steps = steps + (round(budget.steps * share) if budget.seconds > 0 else 0)
+    try:
+        # With no time left, a page that needs no step still gets to say so.
+        async with asyncio.timeout(budget.seconds * share if budget.seconds > 0 else _CALL_SECONDS):
+            return "exhausted" if await work() is False else "done"
+    except OutOfSteps:
+        return "step-budget" if budget.seconds > 0 else "time-budget"
+    except TimeoutError:
+        return "time-budget"
+    except (BrowserError, ProtocolError):
+        return "error"
+    finally:
+        budget.steps -= explorer.steps - steps
+        budget.seconds -= time.monotonic() - began
