@@ -28,6 +28,7 @@ from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.reports.console import while_read
 from webmcp_crawl.reports.tally import summarize
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.text.visible import visible
 
 
@@ -87,10 +88,10 @@ def _warn(message: str) -> None:
 
 def _write_run(path: Path, sources: Inputs, judge: Judge, config: Config) -> RunFolder:
     earlier = sources.runs()
-    run = Run(command="lint", rules_version=rules_version(), started_at=now())
+    run = Run(command="lint", rules_version=rules_version(), judge=judge_name(), started_at=now())
     if len(earlier) == 1:
-        run = replace(run, browser_version=earlier[0].browser_version, list_hash=earlier[0].list_hash)
-        run = replace(run, shard=earlier[0].shard, bad_rows=earlier[0].bad_rows)
+        of_the_scan = ("browser_version", "list_hash", "shard", "bad_rows", "audit_share", "reach_flags")
+        run = replace(run, **{name: getattr(earlier[0], name) for name in of_the_scan})
     # Judging a run again does not make it whole.
     cut_short = next((run for run in earlier if run.state != "finished"), None)
     with RunWriter(path, run) as writer:

@@ -6,6 +6,7 @@ from webmcp_crawl.config.keys import reject_unknown
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.baseline import Baseline
 from webmcp_crawl.gate.folding import fold
+from webmcp_crawl.gate.former import FormerVerdicts
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.engine import Linter
@@ -22,7 +23,8 @@ class Judge:
         reject_unknown((s.rule for s in config.suppressions if s.rule), rules, "[[suppressions]]", "rule")
         self._overrides = config.severity
         self._suppressions = [entry for entry in config.suppressions if not entry.expired()]
-        self._baseline = Baseline(config.baseline, config.origin_alias) if config.baseline else None
+        self._former = FormerVerdicts(self._linter, self._suppressions, config.origin_alias)
+        self._baseline = config.baseline and Baseline(config.baseline, config.origin_alias, self._linter)
 
     @property
     def baseline_files(self) -> list[str]:
@@ -42,7 +44,9 @@ class Judge:
         if previous is None and self._baseline:
             previous = self._baseline.page(page.url)
         found = self._linter.lint(page, previous, site and replace(site, names_now=names_now))
-        return fold([self.settle(_at_its_text(finding, page)) for finding in found])
+        return fold(
+            [self.settle(_at_its_text(finding, page)) for finding in self._former.inherit(page, found)]
+        )
 
     def settle(self, finding: Finding) -> Finding:
         """One finding under the overrides, the suppressions and the baseline."""

@@ -58,20 +58,32 @@ class Fingerprints:
         return set(map(_bare, (page.url, page.final_url or "", *(frame.url for frame in page.frames))))
 
     def of(self, finding: Finding, key: str) -> str:
-        parts = (self._place(finding), *cause(finding, key))
-        identity = stable("\0".join(parts), self._aliases)
+        identity = self._identity(finding, key)
         # Leaving ports out can make two causes alike, and a listing can hold one tool twice.
         repeat = self._given[identity] = self._given.get(identity, -1) + 1
-        return hashlib.sha256(f"{identity}\0{repeat}".encode(errors="replace")).hexdigest()[:32]
+        return _hashed(identity, repeat)
+
+    def first(self, finding: Finding, key: str) -> str:
+        """The fingerprint that it has unless the page has one like it already."""
+        return _hashed(self._identity(finding, key), 0)
+
+    def _identity(self, finding: Finding, key: str) -> str:
+        return stable("\0".join((self._place(finding), *cause(finding, key))), self._aliases)
 
     def _place(self, finding: Finding) -> str:
         """A script's tool is the same finding on all of a site's pages; an inline one is its page's."""
         page, source = self._page, finding.source
+        if finding.rule == "toxic-flow" and page.kind == "page":
+            return origin_of(page.url)
         if page.kind == "listing" or finding.tool is None:
             return page.url
         written_in = _bare(source.url if source else page.url)
         site = origin_of(page.url)
         return f"{site} {written_in}" if written_in in self._documents else site
+
+
+def _hashed(identity: str, repeat: int) -> str:
+    return hashlib.sha256(f"{identity}\0{repeat}".encode(errors="replace")).hexdigest()[:32]
 
 
 def _bare(url: str) -> str:
