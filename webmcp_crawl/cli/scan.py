@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import unquote, urlsplit
@@ -11,6 +12,7 @@ import typer
 from webmcp_crawl.cli import options
 from webmcp_crawl.cli.outcome import conclude
 from webmcp_crawl.code import signs
+from webmcp_crawl.config.drive_plan import DrivePlan
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.config.time_budget import parse_time_budget
 from webmcp_crawl.errors import UsageError
@@ -25,7 +27,7 @@ from webmcp_crawl.targets.shards import parse_shard
 from webmcp_crawl.targets.urls import normalize_url
 from webmcp_crawl.text.visible import visible
 
-_INPUT, _LOGIN = "What to scan", "Behind a login"
+_INPUT, _DRIVE = "What to scan", "Acting on a site that you own or may test"
 
 
 def command(
@@ -76,15 +78,27 @@ def command(
     shard: options.ShardFlag = None,
     time_budget: options.TimeBudget = None,
     cluster: options.Cluster = None,
-    header: Annotated[
+    header: options.Header = None,
+    storage_state: options.StorageState = None,
+    journey: options.JourneyFile = None,
+    probe: Annotated[
+        bool,
+        typer.Option(
+            "--probe", help="Call the read-only tools, and judge the calls.", rich_help_panel=_DRIVE
+        ),
+    ] = False,
+    explore: Annotated[
+        bool,
+        typer.Option("--explore", help="Also click and call to reach more tools.", rich_help_panel=_DRIVE),
+    ] = False,
+    allow_writes: Annotated[
+        bool, typer.Option("--allow-writes", help="Let the page's writes through.", rich_help_panel=_DRIVE)
+    ] = False,
+    read_post: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="'NAME: VALUE'", help="Sent to the listed sites only. Repeatable.", rich_help_panel=_LOGIN
+            metavar="PATTERN", help="A POST to this path only reads. Repeatable.", rich_help_panel=_DRIVE
         ),
-    ] = None,
-    storage_state: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Cookies and storage saved by Playwright.", rich_help_panel=_LOGIN),
     ] = None,
 ) -> None:
     """Open pages in Chromium, capture every WebMCP tool, and check each one."""
@@ -114,7 +128,13 @@ def command(
         contact=contact,
         column=column,
         exclude=exclude,
+        read_posts=read_post,
     )
+    plan = DrivePlan(probe=probe, explore=explore, journey=journey, allow_writes=allow_writes)
+    if plan and cluster:
+        raise UsageError("--probe, --explore and --journey run on one machine. Leave out --cluster.")
+    if journey and resume:
+        raise UsageError("A journey's session is not stored, so --resume cannot go on with it. Scan afresh.")
     if resume and out is None:
         raise UsageError("--resume needs --out: the run folder to go on with.")
     if cluster and (serve or sitemap):
@@ -138,9 +158,23 @@ def command(
             shard=parse_shard(shard) if shard else None,
             time_budget=parse_time_budget(time_budget),
             login=Login.read(header or (), storage_state),
+            drive=plan,
         )
+        if plan or allow_writes:
+            _check_plan(job)
         folder = _run(job, cluster)
     raise typer.Exit(conclude(folder, config))
+
+
+def _check_plan(job: Job) -> None:
+    # Imported here for the same reason as in `_run`.
+    from webmcp_crawl.drive.journey import Journey
+    from webmcp_crawl.drive.scope import check_scope
+
+    urls = chain((target.url for target in job.targets), job.sitemaps, job.config.replace_origin.values())
+    check_scope(job.drive, urls, job.config)
+    if job.drive.journey:
+        Journey(job.drive.journey)
 
 
 def _announce(given: Path, build: Build, routes: tuple[str, ...]) -> None:

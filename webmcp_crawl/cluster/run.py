@@ -25,6 +25,7 @@ from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter, new_run_path
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.targets.exclusions import Exclusions
 from webmcp_crawl.targets.shards import in_shard
@@ -44,11 +45,14 @@ def run(job: Job, address: str) -> RunFolder:
     started = Run(
         started_at=now(),
         rules_version=rules_version(),
+        judge=judge_name(),
         # Until a worker names its own: a resume may have nothing left to hand out.
         browser_version=earlier.browser_version if earlier else None,
         unsandboxed=earlier.unsandboxed if earlier else None,
         list_hash=job.list_hash,
         shard=job.shard,
+        reach_flags=job.reach_flags,
+        audit_share=job.audit_share,
     )
     with (
         connect(address) as client,

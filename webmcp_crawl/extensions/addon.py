@@ -47,7 +47,14 @@ class JobSettings:
         # Enough URLs in hand that a few slow or polite sites do not leave the browser idle.
         window = max(32, pages * 8)
         unhurried = {"concurrency": window, "delay": 0}
-        launch = Launch(config.browser, config.browser_args, crawling=True, ca_file=config.ca_file)
+        launch = Launch(
+            config.browser,
+            config.browser_args,
+            crawling=True,
+            holding=job.drive.acts,
+            popups=job.drive.journey is not None,
+            ca_file=config.ca_file,
+        )
         values = {
             "USER_AGENT": user_agent(config.contact),
             "DOWNLOAD_DELAY": config.delay,
@@ -57,7 +64,8 @@ class JobSettings:
             "CONCURRENT_REQUESTS": window * 2,
             "PLAYWRIGHT_LAUNCH_OPTIONS": {"launch": launch},
             "WEBMCP_PAGES_AT_ONCE": pages,
-            "WEBMCP_WINDOW": window,
+            # Driven pages are taken in the order of the list, so that the same app gets the same steps.
+            "WEBMCP_WINDOW": 1 if job.drive else window,
             # The parts of a crawl share these four objects.
             "WEBMCP_JOB": job,
             "WEBMCP_SHUTDOWN": Shutdown(self._crawler),

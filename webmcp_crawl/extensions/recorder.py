@@ -22,6 +22,7 @@ from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter, new_run_path
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.shutdown import Shutdown
 from webmcp_crawl.signals import LIST_READ, RECORDED, TAKEN, run_ended, run_opened, sandbox_missing
 from webmcp_crawl.spiders.job import Job
@@ -83,9 +84,12 @@ class RunRecorder:
             run = Run(
                 started_at=now(),
                 rules_version=rules_version(),
+                judge=judge_name(),
                 browser_version=version,
                 list_hash=job.list_hash,
                 shard=job.shard,
+                reach_flags=job.reach_flags,
+                audit_share=job.audit_share,
             )
             writer = RunWriter(job.out or new_run_path(), run, resume=job.resume)
             if writer.resumed:

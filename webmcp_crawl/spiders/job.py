@@ -48,6 +48,23 @@ class Job:
     # Whether a site, as `site_of` names it, had tools on any earlier night.
     ever_had_tools: Callable[[str], bool] = lambda site: False
 
+    @property
+    def reach_flags(self) -> tuple[str, ...]:
+        """The flags in use that lead a scan to more tools."""
+        given = {
+            "--depth": self.config.depth,
+            "--route": self.config.route,
+            "--probe": self.drive.probe,
+            "--explore": self.drive.explore,
+            "--journey": self.drive.journey,
+            "--storage-state": self.login.state,
+        }
+        return tuple(flag for flag, value in given.items() if value)
+
+    @property
+    def audit_share(self) -> float | None:
+        return self.config.audit_share if self.config.screen else None
+
     @classmethod
     def for_list(cls, listed: Targets, config: Config, sitemaps: tuple[str, ...] = (), **rest: Any) -> Self:
         """The job that visits a list and its sitemaps, with the routes and origins of the settings."""
