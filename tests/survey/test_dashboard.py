@@ -11,7 +11,7 @@ from tests.support.web import Web
 from tests.survey.records import CLEAN, POISONED, page, tool, write_run
 from webmcp_crawl.browser.find import find_browser
 from webmcp_crawl.records.page import Reach
-from webmcp_crawl.survey.dashboard.figures import percent
+from webmcp_crawl.reports.audit import percent
 
 HOSTILE = '</title></svg><img src="/x" onerror="alert(1)"><script>alert(1)</script>\u202e' + "W" * 300
 WIDGET = "https://widget.example"

@@ -66,6 +66,8 @@ def command(
     shard: options.ShardFlag = None,
     time_budget: options.TimeBudget = None,
     cluster: options.Cluster = None,
+    screen: options.Screen = None,
+    audit_share: options.AuditShare = None,
 ) -> None:
     """Run one night of a survey, say what changed, and rebuild its dashboard.
 
@@ -93,6 +95,8 @@ def command(
         contact=contact,
         column=column,
         exclude=exclude,
+        screen=screen,
+        audit_share=audit_share,
     )
     day = None if date_text is None else parse_date(date_text)
     if rejudge == (list_file is not None):
@@ -119,7 +123,7 @@ def _survey(store: Store, day: date, job: Job, cluster: str | None) -> int:
         check_same_input(night, job)
         store.mark_pending(day)
         announce_night(store, day)
-        crawl_night(night, history, job, cluster)
+        crawl_night(store, night, history, job, cluster)
         return _publish(store, [night], history, job.config)
 
 

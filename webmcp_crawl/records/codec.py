@@ -8,10 +8,17 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 import msgspec
 import orjson
 
+from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.text.visible import inert_json
 
 T = TypeVar("T")
+# Most of a survey's records are screened pages, so those leave out every other field that has its default.
+_ALWAYS_WRITTEN = ("format", "kind", "tools")
+_PAGE_DEFAULTS = {
+    field.name: dataclasses.MISSING if field.name in _ALWAYS_WRITTEN else field.default
+    for field in dataclasses.fields(Page)
+}
 
 
 class RecordError(ValueError):
@@ -20,6 +27,12 @@ class RecordError(ValueError):
 
 def dumps(record: object) -> bytes:
     """One line of JSON, without the newline. The record must be normalized."""
+    if isinstance(record, Page) and record.screened:
+        record = {
+            name: value
+            for name, default in _PAGE_DEFAULTS.items()
+            if (value := getattr(record, name)) != default
+        }
     line = orjson.dumps(record)
     return line if line.isascii() else inert_json(line.decode()).encode()
 

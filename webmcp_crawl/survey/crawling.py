@@ -1,6 +1,7 @@
 """Crawling one night into the store."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 
 from webmcp_crawl.cluster import run_on_cluster
@@ -8,19 +9,25 @@ from webmcp_crawl.errors import UsageError
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.survey.history import History
 from webmcp_crawl.survey.priority import KnownFirst
-from webmcp_crawl.survey.store import Night
+from webmcp_crawl.survey.screening import remembering
+from webmcp_crawl.survey.store import Night, Store
 
 
-def crawl_night(night: Night, history: History, job: Job, cluster: str | None) -> None:
+def crawl_night(store: Store, night: Night, history: History, job: Job, cluster: str | None) -> None:
     """Start the night, or go on with it. The time that it takes to put the list in order is budgeted too."""
     began = time.monotonic()
     history.move_to(night.date)
-    job = replace(job, out=night.folder.path, resume=True, previous=history.previous)
+    job = replace(job, out=night.folder.path, night=night.date, resume=True, previous=history.previous)
     if history.knows_tools_anywhere():
         ordered = KnownFirst(job.targets, history)
         job = replace(job, targets=ordered, count=ordered.count)
-    if job.time_budget is not None:
-        job = replace(job, time_budget=max(0, job.time_budget - (time.monotonic() - began)))
+    with remembering(job, store) if job.config.screen else nullcontext(job) as job:
+        if job.time_budget is not None:
+            job = replace(job, time_budget=max(0, job.time_budget - (time.monotonic() - began)))
+        _crawl(job, cluster)
+
+
+def _crawl(job: Job, cluster: str | None) -> None:
     if cluster:
         run_on_cluster(job, cluster)
         return

@@ -16,6 +16,8 @@ from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
+from webmcp_crawl.survey.store import judged_by
 
 _ENDINGS = {"running": "never ended", "interrupted": "was interrupted", "out-of-time": "ran out of time"}
 
@@ -58,7 +60,7 @@ class Merge:
         return gaps
 
     def must_judge_again(self) -> bool:
-        return len({part.run.rules_version for part in self._parts}) > 1 or not all(
+        return len({judged_by(part.run) for part in self._parts}) > 1 or not all(
             part.folder.findings_file.is_file() for part in self._parts
         )
 
@@ -71,7 +73,7 @@ class Merge:
         whole = self._whole()
         started = replace(whole, state="running", finished_at=None)
         if judge:
-            started = replace(started, rules_version=rules_version())
+            started = replace(started, rules_version=rules_version(), judge=judge_name())
         with closing(self._choose_records()) as chosen, RunWriter(out, started) as writer:
             for number, part in enumerate(self._parts):
                 for head in part.folder.page_heads():
@@ -100,9 +102,14 @@ class Merge:
             command="merge",
             product_version=_each_once(run.product_version for run in runs) or "",
             rules_version=runs[0].rules_version,
+            judge=runs[0].judge,
             browser_version=_each_once(run.browser_version for run in runs),
             unsandboxed=_each_once(run.unsandboxed for run in runs),
             list_hash=runs[0].list_hash if len(hashes) == 1 else joined,
+            audit_share=next((run.audit_share for run in runs if run.audit_share is not None), None),
+            reach_flags=tuple(
+                flag for flag in runs[0].reach_flags if all(flag in r.reach_flags for r in runs)
+            ),
             started_at=min(run.started_at for run in runs),
             finished_at=max(run.finished_at or run.started_at for run in runs),
             state="finished",

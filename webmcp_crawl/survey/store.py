@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.disk import explaining_disk_faults, replace_file
 from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.records.run import Run
 from webmcp_crawl.text.decoding import without_bom
 
 STORE_FORMAT = 1
@@ -32,6 +33,11 @@ def stamp(*files: Path) -> str:
     """A text that changes whenever one of the files does, to tell when what was derived is stale."""
     states = (file.stat() for file in files if file.exists())
     return " ".join(f"{state.st_size}@{state.st_mtime_ns}" for state in states)
+
+
+def judged_by(run: Run | None) -> tuple[str | None, str]:
+    """The rules and the judge of text. Stored findings can be compared only where both are the same."""
+    return (run.rules_version, run.judge or "built-in") if run else (None, "built-in")
 
 
 def open_index(file: Path, schema: str) -> sqlite3.Connection:
@@ -95,11 +101,10 @@ class Store:
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
         """Create the store if need be, and keep other surveys out of it."""
-        self._check_format()
-        self._refuse_foreign_files()
+        self.check()
         lock = FileLock(self.cache / "lock", timeout=0)
         try:
-            self.cache.mkdir(parents=True, exist_ok=True)
+            self.make_cache()
             lock.acquire()
         except Timeout:
             raise UsageError(
@@ -113,14 +118,22 @@ class Store:
             with explaining_disk_faults("Recorded pages are kept; put that right and run this again."):
                 if not (self.path / _MARKER).exists():
                     replace_file(self.path / _MARKER, orjson.dumps({"format": STORE_FORMAT}) + b"\n")
-                (self.cache / ".gitignore").write_text("*\n")
                 yield
         finally:
             lock.release()
 
+    def check(self) -> None:
+        """Raises UsageError unless this is a store that this release reads, or may become one."""
+        self._check_format()
+        self._refuse_foreign_files()
+
+    def make_cache(self) -> None:
+        self.cache.mkdir(parents=True, exist_ok=True)
+        (self.cache / ".gitignore").write_text("*\n")
+
     @property
     def cache(self) -> Path:
-        """Holds only what the nights' records can give again."""
+        """Holds only what the nights' records, or the sites, can give again."""
         return self.path / ".cache"
 
     @property

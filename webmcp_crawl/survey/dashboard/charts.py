@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from webmcp_crawl.survey.dashboard.figures import OUTCOMES, NightFigures, percent, share, short_date
+from webmcp_crawl.reports.audit import percent
+from webmcp_crawl.survey.dashboard.figures import OUTCOMES, NightFigures, share, short_date
 
 _DATE_LABELS = 5
 _WIDEST_NIGHT = 8.0

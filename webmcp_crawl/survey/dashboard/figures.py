@@ -22,16 +22,6 @@ def share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def percent(rate: float | None) -> str:
-    if rate is None:
-        return "–"
-    if rate in (0, 1):
-        return f"{rate:.0%}"
-    if rate < 0.01:
-        return f"{rate:.2%}" if rate >= 0.0001 else "<0.01%"
-    return f"{rate:.1%}" if rate < 0.9995 else ">99.9%"
-
-
 def short_date(day: date) -> str:
     return f"{day.day} {day:%b}"
 
