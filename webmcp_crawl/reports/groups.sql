@@ -12,7 +12,18 @@ CREATE TABLE groups (
     last_page TEXT NOT NULL
 );
 
-CREATE VIEW arrivals (key, weight, finding, page) AS SELECT key, weight, finding, page FROM groups;
+-- The tools and fields of each group that is one decision for a site.
+CREATE TABLE places (
+    key TEXT NOT NULL,
+    place TEXT NOT NULL,
+    finding BLOB NOT NULL,
+    page TEXT NOT NULL,
+    message TEXT NOT NULL,
+    fix TEXT NOT NULL,
+    UNIQUE (key, place)
+);
+
+CREATE VIEW arrivals (key, weight, finding, page, place, message, fix) AS SELECT 0, 0, 0, 0, 0, 0, 0;
 
 -- The heaviest finding speaks for its group; among equals, the one on the first URL, because the order of
 -- a crawl is not repeatable. A page's findings arrive together, so a change of page is one page more.
@@ -26,6 +37,10 @@ BEGIN
         weight = max(weight, excluded.weight),
         pages = pages + (last_page != excluded.page),
         last_page = excluded.page;
+    INSERT INTO places
+    SELECT new.key, new.place, new.finding, new.page, new.message, new.fix WHERE new.place IS NOT NULL
+    ON CONFLICT (key, place) DO UPDATE SET finding = excluded.finding, page = excluded.page
+    WHERE excluded.page < page;
 END;
 
-CREATE VIEW worst_first AS SELECT finding, pages FROM groups ORDER BY weight DESC, pages DESC, page, key;
+CREATE VIEW worst_first AS SELECT key, finding, pages FROM groups ORDER BY weight DESC, pages DESC, page, key;

@@ -2,21 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from webmcp_crawl.reports import verdict
 from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.text.visible import visible
 
+_MOST_BYTES = 1_000_000
 _GAPS = 20
 _STALE = 50
+_PLACES = 25
 # Words and spaced punctuation: nothing that Markdown or GitHub could turn into anything else.
 _PLAIN = re.compile(r"""[A-Z](?:[A-Za-z0-9 ,'"()-]|(?<=[a-z0-9])_(?=[a-z0-9])|[.:;](?= |$))*""")
 
 
 def render_markdown(summary: Summary) -> str:
-    sections = [part(summary) for part in (_verdict, _findings, _gaps, _unreached, _stale, _versions)]
-    return "\n\n".join(filter(None, ("\n".join(lines).lstrip() for lines in sections))) + "\n"
+    sections = [
+        part(summary) for part in (_verdict, _findings, _gaps, _unreached, _driving, _stale, _versions)
+    ]
+    text = "\n\n".join(filter(None, ("\n".join(lines).lstrip() for lines in sections))) + "\n"
+    if len(whole := text.encode()) <= _MOST_BYTES:
+        return text
+    lines = whole[:_MOST_BYTES].rpartition(b"\n")[0].decode()
+    return f"{lines}\n\n… cut for size. `report.html` has the rest.\n"
 
 
 def code(text: str, limit: int = 300) -> str:
@@ -36,8 +45,10 @@ def _verdict(summary: Summary) -> Iterator[str]:
     if outcome := verdict.outcome(summary):
         yield f"\n**{outcome}**"
     yield f"\n{verdict.coverage(summary)} {verdict.findings(summary)}"
-    yield from (f"\n{said}" for said in verdict.screened(summary.pages.screened))
-    warnings = verdict.caveats(summary) + verdict.code_caveats(summary.code)
+    notes = verdict.screened(summary.pages.screened) + verdict.driven(summary.driving)
+    yield from (f"\n{said}" for said in notes + verdict.judged(summary.judge, summary.code))
+    warnings = verdict.caveats(summary) + verdict.cut_short(summary.driving)
+    warnings += verdict.code_caveats(summary.code, summary.reach_flags)
     if missed := summary.pages.missed:
         warnings.append(f"{verdict.counted(missed, 'page')} not inspected, or only in part: see below.")
     if summary.sarif_left_out:
@@ -69,8 +80,21 @@ def _finding(group: RecurringFinding) -> Iterator[str]:
         yield f"  - Evidence{f' in {code(finding.path)}' if finding.path else ''}: {code(finding.evidence)}"
     if finding.fix:
         yield f"  - Fix: {_prose(finding.fix)}"
+    if group.places:
+        yield from _places(group)
+        return
     others = f"; also on {verdict.counted(group.pages - 1, 'more page')}" if group.pages > 1 else ""
     yield f"  - On {code(finding.page)}{at}, fingerprint {code(finding.fingerprint)}{others}"
+
+
+def _places(group: RecurringFinding) -> Iterator[str]:
+    yield f"  - In {group.place_count:,} places:"
+    for place in group.places[:_PLACES]:
+        said = "" if place.message == group.finding.message else f": {_prose(place.message)}"
+        where = f"{code(verdict.subject(place), 120)} at {code(verdict.position(place) or place.page, 200)}"
+        yield f"    - {where}, fingerprint {code(place.fingerprint)}{said}"
+    if (more := group.place_count - _PLACES) > 0:
+        yield f"    - … and {more:,} more, in `findings.jsonl`"
 
 
 def _gaps(summary: Summary) -> Iterator[str]:
@@ -97,6 +121,25 @@ def _unreached(summary: Summary) -> Iterator[str]:
             yield from (f"- {item}" for item in items)
         if total > len(items):
             yield f"- … and {total - len(items):,} more, in `pages.jsonl`"
+
+
+def _driving(summary: Summary) -> Iterator[str]:
+    driving = summary.driving
+    if driving.reached:
+        yield "## Seen only after these steps\n"
+    for (page, steps), tools in groupby(driving.reached, lambda tool: (tool.page, tool.steps)):
+        yield f"- {', '.join(code(tool.name, 80) for tool in tools)}, on {code(page)}"
+        yield from (f"  {number}. {code(step)}" for number, step in enumerate(steps, 1))
+    if (more := driving.tools_reached - len(driving.reached)) > 0:
+        yield f"- … and {more:,} more, in `pages.jsonl`"
+    lists = {
+        "Writes that were held back": driving.held,
+        "Left alone, since they seem to pay, delete, send or log out": driving.left_alone,
+    }
+    for title, items in lists.items():
+        if items:
+            yield f"\n## {title}\n"
+            yield from (f"- {code(item)}" for item in items)
 
 
 def _stale(summary: Summary) -> Iterator[str]:

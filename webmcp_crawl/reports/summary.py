@@ -6,10 +6,11 @@ from typing import Literal
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Confidence, Severity
 from webmcp_crawl.records.page import Status
-from webmcp_crawl.records.run import Shard
+from webmcp_crawl.records.run import Shard, TextJudge
 from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.reports.coverage import CodeCoverage
+from webmcp_crawl.reports.driving import Driving
 from webmcp_crawl.reports.groups import RecurringFinding
 
 Outcome = Literal["passed", "failed", "incomplete", "interrupted"]
@@ -70,7 +71,7 @@ class FindingCounts:
     unchanged: int | None
     by_severity: dict[str, int]
     by_rule: dict[str, int]
-    # Here a finding that recurs on many pages counts once.
+    # Here each alert counts once: a finding that recurs on many pages, or one decision for a site.
     causes_by_severity: dict[str, int] = field(default_factory=dict)
 
 
@@ -81,7 +82,7 @@ class Gate:
     require_reached: bool = False
     min_severity: Severity
     min_confidence: Confidence
-    # How many findings fail it, and how many if one that recurs on many pages counts once.
+    # How many findings fail it, and how many alerts those are.
     failing: int
     failing_causes: int = 0
 
@@ -102,7 +103,7 @@ class Summary:
     format: int = FORMAT
     outcome: Outcome
     exit_code: int
-    # The run finished, and every page that it took on is `ok`.
+    # The run finished, every page that it took on is `ok`, and no probing or exploring was cut short.
     complete: bool
     # From `run.json`; null for a folder that has none.
     command: str | None
@@ -116,6 +117,8 @@ class Summary:
     finished_at: str | None
     left: int | None
     bad_rows: int
+    judge: TextJudge | None = None
+    reach_flags: tuple[str, ...] = ()
 
     pages: PageCounts
     not_inspected: tuple[Gap, ...]
@@ -124,6 +127,7 @@ class Summary:
     # Here a name counts once in each frame of each page.
     tool_sightings: int = 0
     code: CodeCoverage = field(default_factory=CodeCoverage)
+    driving: Driving = field(default_factory=Driving)
     findings: FindingCounts
     gate: Gate
     stale_suppressions: tuple[StaleSuppression, ...]

@@ -11,6 +11,7 @@ from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.reports.coverage import CodeCoverage, CodeTally
+from webmcp_crawl.reports.driving import Driving, DrivingTally
 from webmcp_crawl.reports.groups import cause_key, heaviest, weigh
 from webmcp_crawl.reports.summary import (
     EXIT_CODES,
@@ -42,7 +43,7 @@ def summarize(
     summary = Summary(
         outcome="passed",
         exit_code=0,
-        complete=finished and counts.ok == counts.total,
+        complete=finished and counts.ok == counts.total and not pages.driving.cut_short,
         command=run.command if run else None,
         state=run.state if run else None,
         product_version=run.product_version if run else None,
@@ -54,11 +55,14 @@ def summarize(
         finished_at=run.finished_at if run else None,
         left=run.left if run else None,
         bad_rows=run.bad_rows if run else 0,
+        judge=run and (run.judge or "built-in"),
+        reach_flags=run.reach_flags if run else (),
         pages=counts,
         not_inspected=pages.gaps(),
         tools=pages.tools,
         tool_sightings=pages.sightings,
         code=pages.code,
+        driving=pages.driving,
         findings=findings.counts(weights),
         gate=findings.gate(weights),
         stale_suppressions=findings.stale_suppressions(),
@@ -93,7 +97,7 @@ class PageTally:
         self.causes: Counter[tuple[Status, str]] = Counter()
         self._examples: dict[tuple[Status, str], list[Missed]] = defaultdict(list)
         self._listed_tools = 0
-        self._code_tally = CodeTally()
+        self._code_tally, self._driving_tally = CodeTally(), DrivingTally()
         # Hashes, because a page chooses how long a name is.
         self._page_tools: set[int] = set()
         for page in pages:
@@ -113,12 +117,17 @@ class PageTally:
         """Ask for it once all pages have been added."""
         return self._code_tally.coverage(self.tools)
 
+    @cached_property
+    def driving(self) -> Driving:
+        return self._driving_tally.result()
+
     def add(self, page: Page) -> None:
         self.statuses[page.status] += 1
         if page.screened:
             self.screened += 1
             return
         self._code_tally.add(page)
+        self._driving_tally.add(page)
         self.with_tools += bool(page.tools)
         self.sightings += count_tools(page)
         if page.kind == "listing":

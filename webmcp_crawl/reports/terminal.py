@@ -1,7 +1,7 @@
 """The closing summary. Page text goes into `Text` objects, which Rich never reads as markup."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -10,6 +10,7 @@ from rich.text import Text
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.reports import verdict
 from webmcp_crawl.reports.coverage import CodeCoverage
+from webmcp_crawl.reports.driving import Driving
 from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.summary import Summary
 from webmcp_crawl.text.visible import visible
@@ -23,6 +24,7 @@ SEVERITY_STYLES = {
 }
 _INDENT = 10
 _GAPS = 8
+_PLACES = 12
 _EXAMPLES = 3
 
 
@@ -33,7 +35,8 @@ def print_summary(console: Console, summary: Summary, listed: int) -> None:
         blocks.append([Text(f"… and {more:,} more.", "dim")])
     blocks += [
         list(_gaps(summary)),
-        list(_code(summary.code)),
+        list(_driving(summary.driving)),
+        list(_code(summary.code, summary.reach_flags)),
         list(_stale(summary)),
         list(_verdict(summary)),
     ]
@@ -78,15 +81,20 @@ def finding_heading(finding: Finding, severity_width: int = 0) -> Text:
 
 def _finding(group: RecurringFinding) -> Iterator[RenderableType]:
     finding = group.finding
-    yield finding_heading(finding, _INDENT)
+    heading = finding_heading(finding, _INDENT)
+    yield heading + Text(f"  in {group.place_count:,} places", "dim") if group.places else heading
     yield _indented(finding.message)
     if finding.evidence:
         yield _indented(f"> {visible(finding.evidence, 240)}", "yellow")
+    if group.places:
+        names = list(dict.fromkeys(visible(verdict.subject(place), 60) for place in group.places))
+        more = ", …" if names[_PLACES:] or group.place_count > len(group.places) else ""
+        yield _indented(", ".join(names[:_PLACES]) + more, "magenta")
     yield _indented(_where(group), "dim")
 
 
 def _where(group: RecurringFinding) -> str:
-    page, position = group.finding.page, verdict.position(group.finding)
+    page, position = group.finding.page, None if group.places else verdict.position(group.finding)
     # What `lint` read from a file has no page to visit.
     noun = "page" if page.startswith(("http:", "https:")) else "listing"
     others = f" and {verdict.counted(group.pages - 1, f'more {noun}')}" if group.pages > 1 else ""
@@ -109,13 +117,33 @@ def _gaps(summary: Summary) -> Iterator[RenderableType]:
         yield _indented(f"{rest:,} for other causes", by=2)
 
 
-def _code(code: CodeCoverage) -> Iterator[RenderableType]:
+def _driving(driving: Driving) -> Iterator[RenderableType]:
+    if driving.reached:
+        yield Text(f"{verdict.counted(driving.tools_reached, 'tool')} seen only after these steps:", "bold")
+        ways = groupby(driving.reached, lambda tool: (tool.page, tool.steps))
+        shown = [(way, [visible(tool.name, 80) for tool in tools]) for way, tools in islice(ways, _GAPS)]
+        for (page, steps), names in shown:
+            yield _indented(f"{', '.join(names)}, on {visible(page, 120)}", by=2)
+            yield from (
+                _indented(f"{n}. {visible(step, 160)}", "dim", by=4) for n, step in enumerate(steps, 1)
+            )
+        yield from _more(driving.tools_reached - sum(len(names) for _, names in shown))
+    if driving.held:
+        yield Text(f"{verdict.counted(driving.writes_held, 'write')} held back in the browser:", "bold")
+        yield from (_indented(visible(write, 160), "dim", by=2) for write in driving.held[:_GAPS])
+        yield from _more(len(driving.held) - _GAPS)
+    if driving.left_alone:
+        yield Text("Left alone, since they seem to pay, delete, send or log out:", "bold")
+        yield _indented(", ".join(visible(name, 60) for name in driving.left_alone), "dim", by=2)
+
+
+def _code(code: CodeCoverage, flags: Sequence[str]) -> Iterator[RenderableType]:
     if code.tools_unreached:
         yield Text(f"{verdict.counted(code.tools_unreached, 'tool')} found only in the code:", "bold yellow")
         for origin, tools in groupby(code.unreached, lambda tool: tool.origin):
             yield _indented(f"{origin}: {', '.join(visible(tool.name, 80) for tool in tools)}", by=2)
         yield from _more(code.tools_unreached - len(code.unreached))
-        yield _indented(verdict.REACHING, "dim", by=2)
+        yield _indented(verdict.reaching(flags), "dim", by=2)
     if code.routes_left_out:
         routes = verdict.counted(code.routes_left_out, "route")
         yield Text(f"{routes} left out, since loading one may act. To visit one, use --route:", "bold yellow")
@@ -139,10 +167,11 @@ def _stale(summary: Summary) -> Iterator[RenderableType]:
 
 
 def _verdict(summary: Summary) -> Iterator[RenderableType]:
-    caveats = verdict.caveats(summary)
+    caveats = verdict.caveats(summary) + verdict.cut_short(summary.driving)
     whole = verdict.is_whole(summary)
     yield Text(verdict.coverage(summary))
-    yield from map(Text, verdict.screened(summary.pages.screened))
+    yield from map(Text, verdict.screened(summary.pages.screened) + verdict.driven(summary.driving))
+    yield from (Text(said, "yellow") for said in verdict.judged(summary.judge, summary.code))
     yield from (Text(caveat, "bold yellow") for caveat in caveats)
     yield Text(verdict.findings(summary), "green" if whole and not summary.findings.total else "bold")
     if summary.sarif_left_out:

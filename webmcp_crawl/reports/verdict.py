@@ -1,8 +1,12 @@
 """A summary in words, so that the terminal, the Markdown and the SARIF say the same. Holds no page text."""
 
+from collections.abc import Sequence
+
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.reports.coverage import CodeCoverage
+from webmcp_crawl.reports.driving import Driving
+from webmcp_crawl.reports.groups import FoldedFinding
 from webmcp_crawl.reports.summary import Summary
 
 _ENDINGS = {
@@ -10,7 +14,12 @@ _ENDINGS = {
     "interrupted": "The run was interrupted.",
     "out-of-time": "The run stopped at its time budget.",
 }
-REACHING = "To see them registered, try --depth, --route PATH or --storage-state."
+_WAYS_TO_REACH = ("--explore", "--depth", "--route PATH", "--journey FILE.py", "--storage-state")
+_STOPS = {
+    "step-budget": "Probing or exploring spent its steps on {}, so more may be there. Raise explore_steps.",
+    "time-budget": "Probing or exploring spent its time on {}, so more may be there. Raise explore_seconds.",
+    "error": "Probing or exploring ended at an error on {}, so more may be there.",
+}
 
 
 def counted(number: int, noun: str) -> str:
@@ -47,10 +56,39 @@ def defined(code: CodeCoverage) -> str:
     return f"The code defines {tools}: {seen:,} seen, {code.tools_unreached:,} not reached."
 
 
-def code_caveats(code: CodeCoverage) -> list[str]:
+def reaching(given: Sequence[str]) -> str:
+    """Advice on tools that are only in the code, without the flags that the run had already."""
+    left = [way for way in _WAYS_TO_REACH if way.split()[0] not in given]
+    if not left:
+        return "To see them registered, add the steps that lead to them to the journey."
+    ways = f"{', '.join(left[:-1])} or {left[-1]}" if left[1:] else left[0]
+    return f"To see them registered, try {ways}."
+
+
+def driven(driving: Driving) -> list[str]:
+    if not driving.pages:
+        return []
+    said = f"Took {counted(driving.steps, 'step')} on {counted(driving.pages, 'page')}"
+    held = f", and held back {counted(driving.writes_held, 'write')}" if driving.writes_held else ""
+    return [f"{said}, with {counted(driving.calls, 'tool call')}{held}."]
+
+
+def cut_short(driving: Driving) -> list[str]:
+    return [_STOPS[ending].format(counted(pages, "page")) for ending, pages in driving.cut_short.items()]
+
+
+def judged(judge: str | None, code: CodeCoverage) -> list[str]:
+    """Where there was no tool, the model would have made no difference."""
+    said = (
+        "The built-in scorer judged the text alone. For the text model, which finds more: webmcp-crawl setup"
+    )
+    return [said] if judge == "built-in" and code.tools_defined else []
+
+
+def code_caveats(code: CodeCoverage, given: Sequence[str]) -> list[str]:
     said = []
     if code.tools_unreached:
-        said.append(f"{counted(code.tools_unreached, 'tool')} checked from the code only. {REACHING}")
+        said.append(f"{counted(code.tools_unreached, 'tool')} checked from the code only. {reaching(given)}")
     if code.pages_with_unread_code:
         pages = counted(code.pages_with_unread_code, "page")
         said.append(f"Some code of {pages} was not read, and may define more tools.")
@@ -82,7 +120,8 @@ def findings(summary: Summary) -> str:
     if counts.shown:
         said = f"{counted(sum(causes.values()), 'finding')}: {levels}."
         if counts.shown > sum(causes.values()):
-            said += f" With repeats on other pages, {counts.shown:,}."
+            folded = any(group.places for group in summary.worst)
+            said += f" With repeats on other {'tools and ' if folded else ''}pages, {counts.shown:,}."
     elif summary.inspected_nothing:
         said = "Nothing was checked."
     else:
@@ -110,7 +149,12 @@ def outcome(summary: Summary) -> str | None:
     if summary.outcome == "incomplete":
         also = f" The gate failed too: {failing}." if gate.failing else ""
         if gate.require_complete and not summary.complete:
-            return f"Incomplete: not every page was inspected, as --require-complete demands.{also}"
+            done = (
+                "explored to its end"
+                if summary.driving.cut_short and not summary.pages.missed
+                else "inspected"
+            )
+            return f"Incomplete: not every page was {done}, as --require-complete demands.{also}"
         lack = (
             "not every tool in the code was seen"
             if summary.code.tools_unreached
@@ -132,7 +176,14 @@ def truncation(left_out: int) -> str:
     )
 
 
-def position(finding: Finding) -> str | None:
+def subject(place: FoldedFinding) -> str:
+    """The tool, and the parameter or field if there is one. This is page text."""
+    field = (place.path or "").partition("Schema.properties.")[2].removesuffix(".description")
+    name = place.tool or position(place) or place.page
+    return f"{name} ({field.replace('.properties.', '.')})" if field else name
+
+
+def position(finding: Finding | FoldedFinding) -> str | None:
     """`file:line` in the checkout, or else in what was served. This is page text."""
     source = finding.source
     if source is None:

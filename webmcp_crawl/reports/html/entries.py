@@ -6,11 +6,13 @@ from typing import Any
 
 import orjson
 
+from webmcp_crawl.records.call import DrivenCall
 from webmcp_crawl.records.page import Event, Frame, Page
 from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.reports.coverage import tool_site
 from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.tally import count_tools
+from webmcp_crawl.reports.verdict import counted
 from webmcp_crawl.rules.traits.abilities import abilities
 from webmcp_crawl.rules.traits.parties import home
 from webmcp_crawl.text.origins import site_of
@@ -18,6 +20,21 @@ from webmcp_crawl.text.origins import site_of
 Json = dict[str, Any]
 
 _LIST_ITEMS = 50
+_ENDINGS = {
+    "done": "nothing was left to look for",
+    "exhausted": "nothing was left to try",
+    "step-budget": "the budget of steps was spent",
+    "time-budget": "the budget of time was spent",
+    "error": "an error ended it",
+}
+_OPENED = {
+    "sign": "It has a sign of WebMCP.",
+    "known": "Its site had tools before.",
+    "redirect": "It only leads to another page.",
+    "unread": "Some of it could not be read.",
+    "budget": "It has too much code to read.",
+    "audit": "It was drawn for the audit.",
+}
 
 
 def compact(limit: int, /, **fields: Any) -> Json:
@@ -102,9 +119,10 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
         "tools": len(page.defined) - len(definitions),
         "frames": len(telling) - limits.frames,
         "events": len(page.events) - limits.events,
+        "calls": len(page.calls) - limits.events,
         "links between origins": len(page.reach) - limits.tools,
     }
-    line, tools = limits.line, page.defined
+    line, tools, explored = limits.line, page.defined, page.exploration
     return brief_page_entry(page, limits) | compact(
         line,
         finalUrl=page.final_url if page.final_url != page.url else None,
@@ -118,6 +136,11 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
         frames=[_frame(frame, numbers, page, line) for frame in frames],
         unread=page.unread_code,
         routesLeftOut=page.routes_left_out,
+        opened=page.rendered and " ".join(filter(None, (_OPENED[page.rendered.why], page.rendered.detail))),
+        explored=explored and f"{counted(explored.steps, 'step')}, until {_ENDINGS[explored.ended]}",
+        cutShort=(explored and explored.cut_short) or None,
+        leftAlone=explored and explored.left_alone,
+        calls=[_call(call, limits) for call in page.calls[: limits.events]],
         offers=[
             _offer(page, tools[version], version, at, numbers, line) for version, at in definitions.items()
         ],
@@ -164,6 +187,7 @@ def _offer(
         site=None if page.kind == "listing" else tool_site(page, tool),
         inCode=tool.from_code or None,
         unresolved=tool.unresolved,
+        steps=tool.reached_by,
         source=position(tool.source),
         exposedTo=tool.exposed_to,
         deprecated=tool.deprecated_api,
@@ -181,7 +205,9 @@ def _offer(
 def _event(event: Event, numbers: dict[str | None, int], line: int) -> Json:
     details = {
         f"{event.error}": bool(event.error),
-        f"“{event.description}”": bool(event.description),
+        f"“{event.description}”" if event.type == "rejected" else f"{event.description}": bool(
+            event.description
+        ),
         f"exposed to {_listed(event.exposed_to)}": bool(event.exposed_to),
         f"asked {_listed(event.from_origins)}": bool(event.from_origins),
         f"got {_listed([tool.name for tool in event.returned or ()])}": event.returned is not None,
@@ -196,6 +222,19 @@ def _event(event: Event, numbers: dict[str | None, int], line: int) -> Json:
         frame=numbers.get(event.frame),
         details=_true(details),
     )
+
+
+def _call(call: DrivenCall, limits: Limits) -> Json:
+    sent = (request for request in call.requests if not request.routine)
+    return compact(
+        limits.line,
+        tool=call.tool,
+        status=call.status,
+        arguments=_json(call.arguments, 0).decode(),
+        error=call.error,
+        unjudged=call.result_cut or None,
+        requests=tuple(f"{each.method} {each.url}{' (held back)' if each.held else ''}" for each in sent),
+    ) | compact(limits.description, result=call.result)
 
 
 def _true(facts: dict[str, bool]) -> tuple[str, ...]:

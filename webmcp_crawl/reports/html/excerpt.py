@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from webmcp_crawl.records.tool import Tool
@@ -23,14 +24,14 @@ def unescape(evidence: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def find_excerpt(tool: Tool, path: str | None, evidence: str) -> Excerpt | None:
-    """Where `evidence` stands in the tool's text. Failing that, the field at `path` with nothing marked."""
+def find_excerpt(tool: Tool, path: str | None, evidence: str, results: Sequence[str] = ()) -> Excerpt | None:
+    """Where `evidence` stands in the tool's text or results. Failing that, the field at `path`, unmarked."""
     quotes = [quote for quote in (evidence.strip("…"), unescape(evidence).strip("…")) if quote]
     texts = fields(tool)
     at_path = [field.text for field in texts if field.path == path and not field.is_key]
     # A short quote, such as a parameter's name, would match by chance elsewhere.
     elsewhere = [field.text for field in texts if field.text != evidence] if len(evidence) >= 12 else []
-    for text in at_path + elsewhere:
+    for text in (*at_path, *results, *elsewhere):
         for quote in quotes:
             if (start := text.find(quote)) >= 0:
                 return _around(text, start, start + len(quote))

@@ -108,7 +108,9 @@ def _tie(place: Occurrence, page: Page, number: int | None) -> None:
     finding, tool = place.finding, place.finding.tool_in(page)
     if tool and not tool.name.startswith((finding.tool or "").removesuffix("…")):
         tool = None
-    excerpt = find_excerpt(tool, finding.path, finding.evidence) if tool else None
+    calls = page.calls if (finding.path or "").startswith("result") else ()
+    results = [call.result for call in calls if call.version == finding.version]
+    excerpt = find_excerpt(tool, finding.path, finding.evidence, results) if tool else None
     had = bool(place.excerpt and place.excerpt.match), place.version is not None, place.page is not None
     if (bool(excerpt and excerpt.match), tool is not None, number is not None) > had:
         version = finding.version if finding.unreached is None else len(page.tools) + finding.unreached

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.reports.groups import is_site_decision
 from webmcp_crawl.reports.html import verdict
 from webmcp_crawl.reports.html.document import asset, render_document, render_template
 from webmcp_crawl.reports.html.entries import Json, compact, position
@@ -16,7 +17,7 @@ from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.html.page_sample import PageSample
 from webmcp_crawl.reports.tally import PageTally
-from webmcp_crawl.reports.verdict import counted
+from webmcp_crawl.reports.verdict import counted, judged
 from webmcp_crawl.rules.manual import references
 from webmcp_crawl.rules.registry import all_rules
 
@@ -44,6 +45,7 @@ def write_html(
         in_survey=(folder.path.resolve().parent / "store.json").is_file(),
         verdict=conclusion,
         notices=verdict.notices(run, findings, pages),
+        judged=judged(run and (run.judge or "built-in"), pages.code),
         findings=findings,
         pages=pages,
         unit=verdict.unit(pages),
@@ -117,6 +119,7 @@ def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Js
         inCode=not finding.seen or None,
         count=group.count,
         causes=group.causes,
+        repeats=group.count if is_site_decision(finding) else None,
         where=verdict.spread(group, pages),
         places=places,
     )
@@ -133,6 +136,7 @@ def _place_entry(place: Occurrence, shared: Finding, own_excerpt: bool, limits: 
         source=position(finding.source),
         fingerprint=finding.fingerprint,
         tool=finding.tool if finding.tool != shared.tool else None,
+        message=finding.message if finding.message != shared.message and is_site_decision(shared) else None,
         path=finding.path if finding.path != shared.path else None,
         evidence=unescape(finding.evidence) if finding.evidence != shared.evidence else None,
         excerpt=list(place.excerpt or ()) if own_excerpt else None,

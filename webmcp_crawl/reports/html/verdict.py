@@ -6,7 +6,7 @@ from webmcp_crawl.records.finding import Severity
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.reports.html.finding_groups import FindingGroup, FindingGroups
 from webmcp_crawl.reports.html.page_sample import PageSample
-from webmcp_crawl.reports.verdict import caveats, code_caveats, counted, defined, screened
+from webmcp_crawl.reports.verdict import caveats, code_caveats, counted, cut_short, defined, driven, screened
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +40,8 @@ def judge_run(run: Run | None, findings: FindingGroups, pages: PageSample) -> Co
         return Conclusion("partial", headline, f"{nothing} in what was seen. {detail}")
     if run and run.state != "finished":
         return Conclusion("partial", f"{nothing} so far, but the run is unfinished", detail)
+    if pages.driving.cut_short:
+        return Conclusion("partial", f"{nothing} so far, but exploring was cut short", detail)
     if (run and run.bad_rows) or pages.code.pages_with_unread_code:
         return Conclusion("partial", f"{nothing} in what could be read", detail)
     if pages.screened:
@@ -74,12 +76,16 @@ def _coverage(pages: PageSample) -> str:
         found += " on those"
     inspected = f"Fully inspected {pages.statuses['ok']:,} of {counted(pages.total, noun)}"
     seen = f"{inspected}." if pages.screened == pages.total else f"{inspected}, and saw {found}."
-    return " ".join(filter(None, (seen, defined(pages.code), *screened(pages.screened))))
+    return " ".join(
+        filter(None, (seen, defined(pages.code), *screened(pages.screened), *driven(pages.driving)))
+    )
 
 
 def notices(run: Run | None, findings: FindingGroups, pages: PageSample) -> list[str]:
     """Each way in which the run, or this report of it, is less than the whole."""
-    said = [*(caveats(run) if run else ()), *code_caveats(pages.code)]
+    said = [*cut_short(pages.driving), *code_caveats(pages.code, run.reach_flags if run else ())]
+    if run:
+        said = [*caveats(run), *said]
     if len(pages.pages) < pages.total or pages.brief or findings.unlisted:
         said.append(_too_large(findings, pages))
     return said

@@ -1,4 +1,4 @@
-"""From findings to SARIF results: one alert for one place, however many pages reach it."""
+"""From findings to SARIF results: one alert for one place, or for one decision of a site."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,11 +7,18 @@ from typing import Any
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.finding import Finding
-from webmcp_crawl.reports.groups import RecurringFinding, digest, heaviest, weigh
+from webmcp_crawl.reports.groups import (
+    FoldedFinding,
+    RecurringFinding,
+    digest,
+    heaviest,
+    is_site_decision,
+    weigh,
+)
 from webmcp_crawl.reports.sarif.descriptors import LEVELS, Descriptors
 from webmcp_crawl.reports.sarif.location import location
 from webmcp_crawl.reports.sarif.text import address, inert
-from webmcp_crawl.reports.verdict import counted
+from webmcp_crawl.reports.verdict import counted, subject
 from webmcp_crawl.rules.fingerprint import cause, stable
 from webmcp_crawl.text.visible import escaped
 
@@ -36,10 +43,17 @@ def results(
 
 def _key(finding: Finding) -> str:
     source = finding.source
+    if is_site_decision(finding):
+        return digest(finding.rule, finding.severity, _site(finding), finding.baseline, finding.suppression)
     if source is None or source.file is None:
         return finding.fingerprint
     said = finding.rule, finding.severity, finding.tool, finding.path, finding.message, finding.evidence
     return digest(source.file, source.file_line, *said)
+
+
+def _site(finding: Finding) -> str:
+    """A checkout is one site on any host, and so is all that `lint` read."""
+    return "" if finding.source and finding.source.file else finding.origin or ""
 
 
 def _weight(finding: Finding) -> int:
@@ -49,6 +63,10 @@ def _weight(finding: Finding) -> int:
 
 def _identity(finding: Finding, config: Config) -> str:
     """In the checkout an alert belongs to its file, so it stays the same on any host and any set of pages."""
+    if is_site_decision(finding):
+        # It stays the same alert while tools come and go.
+        site = stable(_site(finding), config.origin_alias)
+        return digest(finding.rule, finding.severity, site, finding.suppression is None)
     if finding.source is None or finding.source.file is None:
         return finding.fingerprint
     parts = cause(replace(finding, origin=None), key="")
@@ -58,9 +76,11 @@ def _identity(finding: Finding, config: Config) -> str:
 def _hashes(findings: Sequence[Finding], config: Config) -> dict[int, str]:
     """Alerts that are alike but for their line are numbered down the file, which moved lines don't change."""
 
-    def position(number: int) -> tuple[int, str]:
-        source = findings[number].source
-        return (source and source.file_line) or 0, findings[number].message
+    def position(number: int) -> tuple[bool, int, str]:
+        finding = findings[number]
+        # Of a site's decision, the places that the baseline has keep the alert that they had.
+        added = finding.baseline == "new" and is_site_decision(finding)
+        return added, (finding.source and finding.source.file_line) or 0, finding.message
 
     hashes, seen = {}, Counter[str]()
     for number in sorted(range(len(findings)), key=position):
@@ -80,6 +100,7 @@ def _result(
         "confidence": finding.confidence,
         "page": finding.page,
         "pages": alert.pages,
+        "places": alert.place_count if alert.places else None,
         "origin": finding.origin,
         "tool": finding.tool and escaped(finding.tool, 200),
         "seen": None if finding.seen else False,
@@ -97,6 +118,12 @@ def _result(
         "partialFingerprints": {"primaryLocationLineHash": line_hash},
         "properties": {name: value for name, value in facts.items() if value is not None},
     }
+    if alert.places:
+        result["relatedLocations"] = [
+            location(place.source, place.page, config.source_root)
+            | {"id": number, "message": {"text": _place_message(place)}}
+            for number, place in enumerate(alert.places, 1)
+        ]
     if finding.baseline:
         result["baselineState"] = finding.baseline
     if finding.suppression is not None:
@@ -117,10 +144,18 @@ def _message(alert: RecurringFinding) -> str:
         lines.append(f'Evidence{field}: "{inert(finding.evidence)}"')
     if finding.fix:
         lines.append(f"Fix: {inert(finding.fix)}")
+    if alert.places:
+        names = ", ".join(dict.fromkeys(inert(subject(place), 80) for place in alert.places))
+        more = ", …" if alert.place_count > len(alert.places) else ""
+        lines.append(f"In {alert.place_count:,} places: {names}{more}")
     others = f" and {counted(alert.pages - 1, 'more page')}" if alert.pages > 1 else ""
     lines.append(f"{'Seen on' if finding.seen else 'Found in the code of'} {address(finding.page)}{others}")
-    lines.append(
-        f"Severity {finding.severity}, confidence {finding.confidence}, "
-        f"fingerprint {inert(finding.fingerprint)}."
-    )
+    known_by = "" if alert.places else f", fingerprint {inert(finding.fingerprint)}"
+    lines.append(f"Severity {finding.severity}, confidence {finding.confidence}{known_by}.")
     return "\n".join(lines)
+
+
+def _place_message(place: FoldedFinding) -> str:
+    return (
+        f"{inert(subject(place), 120)}: {inert(place.message, 300)} Fingerprint {inert(place.fingerprint)}."
+    )

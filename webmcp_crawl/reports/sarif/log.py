@@ -68,6 +68,7 @@ def _run(kept: Sequence[RecurringFinding], total: int, summary: Summary, config:
             "pagesScreened": summary.pages.screened,
             "toolsSeen": summary.tools,
             "toolsDefined": summary.code.tools_defined,
+            "judge": summary.judge,
             "resultsLeftOut": total - len(kept),
         },
     }
@@ -76,12 +77,14 @@ def _run(kept: Sequence[RecurringFinding], total: int, summary: Summary, config:
 def _notifications(summary: Summary, config: Config) -> Iterator[dict[str, Any]]:
     if summary.is_void:
         yield _note("nothing-inspected", "No page could be inspected.", "error")
-    for caveat in verdict.caveats(summary):
+    for caveat in verdict.caveats(summary) + verdict.cut_short(summary.driving):
         yield _note("incomplete-run", caveat)
-    for caveat in verdict.code_caveats(summary.code):
+    for caveat in verdict.code_caveats(summary.code, summary.reach_flags):
         yield _note("not-reached", caveat)
     for said in verdict.screened(summary.pages.screened):
         yield _note("screened", said, "note")
+    for said in verdict.driven(summary.driving):
+        yield _note("driven", said, "note")
     for gap in summary.misses:
         for page in gap.examples:
             text = f"{address(page.url)} was not fully inspected ({gap.status}): {inert(page.reason, 300)}"

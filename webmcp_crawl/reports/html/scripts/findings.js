@@ -33,6 +33,7 @@ function placeItem(place, shown, toolShown) {
   return el(
     "li",
     el("span.line", place.page ? pageLink(place.page) : url("span", place.url), tool, own("path") && el("code", place.path)),
+    place.message && place.message !== shown.message && el("span", place.message),
     evidence && evidenceOf({ evidence: own("evidence"), excerpt: place.excerpt }, { brief: true }),
     el("span.muted.small.mono", place.source && `${place.source} · `, `fingerprint ${place.fingerprint}`),
   );
@@ -67,7 +68,7 @@ export function findingBody(finding) {
 }
 
 function labelsOf(finding) {
-  const repeats = finding.whole ? finding.count : finding.causes;
+  const repeats = finding.whole ? finding.count : (finding.repeats ?? finding.causes);
   return [finding.suppression ? "suppressed" : finding.baseline, finding.inCode && "in the code", repeats > 1 && `×${number(repeats)}`];
 }
 
@@ -105,7 +106,7 @@ export const findingsView = {
   words: (finding) => [
     ...[finding.severity, finding.rule, finding.tool, finding.path, finding.message, finding.evidence, finding.excerpt],
     ...[finding.fix, finding.suppression, finding.where, labelsOf(finding)],
-    ...finding.places.flatMap((place) => [place.url, place.source, place.fingerprint, place.tool, place.path, place.evidence]),
+    ...finding.places.flatMap((place) => [place.url, place.source, place.fingerprint, place.tool, place.path, place.message, place.evidence]),
   ],
   filters: [
     { key: "severity", label: "Severity", order: SEVERITIES, of: (finding) => finding.severity },

@@ -5,7 +5,7 @@ import { ownersOn } from "./origins.js";
 import { rankOf, run, SEVERITIES } from "./run.js";
 import { offerRow } from "./tools.js";
 
-const EVENT_TONES = { registered: "ok", changed: "high", rejected: "medium", removed: "info", listed: "low", called: "low" };
+const EVENT_TONES = { registered: "ok", changed: "high", rejected: "medium", removed: "info", listed: "low", called: "low", acted: "low", held: "medium" };
 const MAX_INDENT = 4;
 
 const offerRows = (offers) => offers.length > 0 && batches("div.rows", offers, offerRow, 20);
@@ -59,6 +59,19 @@ function timeline(page) {
   return section("Timeline", batches("ol.timeline", page.events, eventItem, 15));
 }
 
+function callRow(call) {
+  const heading = el("span.line", el("b.mono.clip", call.tool), call.status !== "completed" && badge("medium", call.status));
+  return row("plain", [heading, el("span.muted.clamp", call.arguments)], () => [
+    call.result && el("p.excerpt", call.result),
+    facts({
+      Arguments: el("code", call.arguments),
+      Error: call.error,
+      "Not judged": call.unjudged && `The last ${counted(call.unjudged, "character")} of the result`,
+      Requests: call.requests && el("ul.places", call.requests.map((request) => url("li", request))),
+    }),
+  ]);
+}
+
 export function pageBody(page) {
   const owners = ownersOn([page]);
   const inCode = page.offers.filter((offer) => offer.inCode && offer.home);
@@ -78,6 +91,9 @@ export function pageBody(page) {
       "Scripts that did not run": page.failedScripts?.join(", "),
       "Code that was not read": page.unread?.join("; "),
       "Routes left out": page.routesLeftOut?.join(", "),
+      "Why it was opened": page.opened,
+      Driven: page.explored,
+      "Left alone": page.leftAlone?.join(", "),
       Tampering: page.tampering?.join("; "),
     }),
     findingsSection(page.findings),
@@ -85,6 +101,7 @@ export function pageBody(page) {
     frames.length + frameless.length > 0 &&
       section(frames.length ? "Frames and tools" : "Tools", frames, offerRows(frameless)),
     inCode.length > 0 && section("In the code, and not registered on this visit", offerRows(inCode)),
+    page.calls && section("Calls", batches("div.rows", page.calls, callRow, 10)),
     page.events && timeline(page),
   ];
 }
@@ -103,6 +120,7 @@ function reasons(page) {
   return [
     finding && [rank, named.filter(Boolean).join("")],
     page.status !== "ok" && [page.cause === "screened" ? 11 : page.status === "skipped" ? 2.8 : 2.4, `Not inspected${page.status === "partial" ? " in full" : ""}: ${page.reason ?? page.status}`],
+    page.cutShort && [2.45, `Cut short: ${page.explored}`],
     page.unread && [2.5, "Some of its code was not read"],
     page.unreached > 0 && [2.6, `${counted(page.unreached, "tool")} only in the code`],
   ]

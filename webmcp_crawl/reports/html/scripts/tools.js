@@ -36,6 +36,7 @@ function definition(tool, findings) {
 }
 
 function reachOf(offer) {
+  if (offer.steps) return ["Seen after these steps:", el("ol.steps", offer.steps.map((step) => el("li", step)))];
   if (!offer.inCode) return offer.home && "Seen: the page registered it with no click or call";
   if (offer.unreached) return "Only defined: no page that was visited registered it";
   return offer.home ? "Defined here, and seen on another page of the site" : "Defined in the source code";
@@ -68,7 +69,7 @@ export function toolBody(tool) {
     findingsSection(tool.findings),
     section(
       `On ${spreadOf(tool)}`,
-      batches("ul.places", [...Map.groupBy(offers, (offer) => JSON.stringify(offerFacts(offer))).values()], offersItem, 3),
+      batches("ul.places", [...Map.groupBy(offers, (offer) => JSON.stringify([offerFacts(offer), offer.steps])).values()], offersItem, 3),
       unlisted > 0 && el("p.muted", `And ${number(unlisted)} more, in pages.jsonl.`),
     ),
   ];
@@ -95,7 +96,7 @@ export function offerRow(offer) {
 }
 
 const reached = (tool) => (tool.offers.some((offer) => offer.unreached) ? "in the code" : "seen");
-const labels = (tool) => [tool.offers.every((offer) => offer.inCode) && "in the code"];
+const labels = (tool) => [tool.offers.every((offer) => offer.inCode) && "in the code", tool.offers.some((offer) => offer.steps) && "after steps"];
 const toolRow = (tool) => row("plain", toolSummary(tool, tool.findings, labels(tool), spreadOf(tool)), () => toolBody(tool));
 
 export const toolsView = {
