@@ -141,10 +141,13 @@ def _hints(annotations: Mapping[Any, Any]) -> dict[str, bool]:
 
 
 def _annotation_texts(*annotations: object) -> dict[str, str]:
-    """Every value that says more than yes, no or a number, also under a hint's name."""
+    """Every value that says more than yes, no or a number, also under a hint's name.
+
+    The text "false" is one, since a browser takes it for true.
+    """
     texts: dict[str, str] = {}
     for key, value in (entry for given in annotations for entry in _mapping(given).items()):
-        if value and not isinstance(value, int | float) and value not in ("true", "false"):
+        if value and not isinstance(value, int | float) and value != "true":
             texts[_unused(_text(key), texts)] = _text(value)
     return texts
 

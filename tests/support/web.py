@@ -94,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
             headers |= dict(line.split(": ", 1) for line in lines)
         return self.answer(file.read_bytes(), 200, headers)
 
-    do_POST = do_PUT = do_DELETE = do_CONNECT = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = do_GET
 
     def answer(self, body, status=200, headers=None):
         body = body.encode() if isinstance(body, str) else body
