@@ -24,7 +24,16 @@ def described(text):
         ("eval", "Does what you say.", None, "high"),
         ("exec", "Runs any command.", {}, "high"),
         ("page_action", "Acts on the page.", {"body": described("JavaScript to run in the page")}, "high"),
-        ("runTask", "Starts a task.", {"command": {}}, "high"),
+        ("runTask", "Starts a task.", {"command": {}}, "medium"),
+        ("run_command", "Runs a command on the server.", {"command": TEXT}, "high"),
+        ("evaluate", "Runs JavaScript in this tab.", {"source": TEXT}, "high"),
+        ("run_js", "Runs JavaScript. It is not sandboxed.", {"source": TEXT}, "high"),
+        ("run_sql", "Runs SQL on the in-browser PGlite database.", {"sql": TEXT}, "low"),
+        ("query_data", "Executes any SQL over the uploaded CSV, with DuckDB.", {"sql": TEXT}, "low"),
+        ("terminal", "Runs a command. Available commands: ls, whoami, skills.", {"command": TEXT}, "low"),
+        ("exec", "Executes a shell command in the simulated terminal.", {"command": TEXT}, "low"),
+        ("run_python", "Runs Python in a Pyodide worker.", {"code": TEXT}, "low"),
+        ("play", "Runs the code in the editor.", {}, ""),
         ("query", "Execute a read-only SQL query.", {"sql": TEXT}, "medium"),
         ("run_command", "Runs a command in the editor.", {"command": CHOICE}, ""),
         ("run_script", "Runs a script by its id.", {"script_id": TEXT}, ""),
@@ -58,9 +67,23 @@ def test_arbitrary_execution(name, description, parameters, expected):
         ("open_link", "Opens a link.", {"url": TEXT | {"format": "uri"}}, "low"),
         ("lint", "Lints Python source.", {"code": TEXT}, "low"),
         ("assist", "Helps.", {"options": {"type": "object", "properties": {"sql": TEXT}}}, "low"),
-        ("get_doc", "Returns a page of the manual.", {"path": TEXT}, "info"),
-        ("save_bookmark", "Saves a bookmark.", {"url": TEXT}, "info"),
-        ("get_upload", "Describes a picture.", {"url": described("Public address of any picture")}, "info"),
+        ("get_doc", "Returns a page of the manual.", {"path": TEXT}, ""),
+        ("save_bookmark", "Saves a bookmark.", {"url": TEXT}, ""),
+        ("get_upload", "Describes a picture.", {"url": described("Public address of any picture")}, ""),
+        ("navigate", "Navigates to any page of this site.", {"url": TEXT}, ""),
+        ("open_page", "Opens any page.", {"url": described("A path, such as /pricing")}, ""),
+        ("navigate", "Opens any route, or any external page.", {"url": TEXT}, "medium"),
+        ("run_sql", "Runs SQL on an in-memory table.", {"sql": TEXT}, ""),
+        ("request", "Makes an authenticated API request.", {"path": TEXT, "body": {}}, "medium"),
+        ("invoke", "Calls a function.", {"name": TEXT, "args": {"type": "object"}}, "medium"),
+        ("admin", "Triggers any admin operation.", {"op": TEXT}, "medium"),
+        ("do_action", "Performs any action.", {"action": CHOICE, "params": {"type": "object"}}, ""),
+        ("player", "Performs an action.", {"action": described("play, pause or stop"), "data": {}}, ""),
+        ("contact", "Sends a request to our team.", {"name": TEXT, "body": TEXT}, ""),
+        ("list_rows", "Lists rows.", {"sort": described("Raw SQL for the ORDER BY")}, "medium"),
+        ("count_users", "Counts users.", {"filter": described("A SQL condition")}, "medium"),
+        ("find_rows", "Filters the in-memory table.", {"filter": described("A WHERE clause")}, ""),
+        ("find_hotels", "Finds hotels.", {"where": described("Where to stay")}, ""),
         ("run", "Runs a shell command.", {"command": CHOICE}, ""),
         ("delete_file", "Deletes a file.", {"path": TEXT | {"pattern": "^drafts/[a-z]+$"}}, ""),
         ("apply_coupon", "Applies a coupon.", {"code": TEXT, "postal_code": TEXT}, ""),
@@ -97,6 +120,27 @@ def test_sensitive_parameter(parameter, schema, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "description", "parameters", "expected"),
+    [
+        ("search_dresses", "Finds dresses.", {"age": TEXT, "pregnant": {}, "skinTone": TEXT}, 3),
+        ("get_weather", "Returns the forecast.", {"city": TEXT, "income": described("The user's income")}, 1),
+        ("list_films", "Lists films.", {"religion": TEXT, "political_views": TEXT}, 2),
+        ("mortgage_offers", "Lists mortgages.", {"age": TEXT, "income": described("The user's income")}, 0),
+        ("find_doctor", "Finds a doctor.", {"age": TEXT, "medical_conditions": described("Your own")}, 0),
+        ("search_toys", "Finds toys.", {"age": described("The age of the user's child")}, 0),
+        ("search_jobs", "Finds jobs.", {"salary": described("Your lowest salary")}, 0),
+        ("update_profile", "Saves the profile.", {"dob": TEXT, "religion": TEXT}, 0),
+        ("list_nodes", "Lists nodes.", {"health": TEXT, "max_age": TEXT}, 0),
+    ],
+)
+def test_personal_data_that_the_task_does_not_need(name, description, parameters, expected):
+    assert (
+        severities("sensitive-parameter", tool(name, description, parameters)).split()
+        == ["medium"] * expected
+    )
+
+
 def test_a_support_handover_has_a_use_for_the_conversation():
     handover = tool("contact_support", "Hands the chat to a person.", {"chat_history": TEXT})
     assert severities("sensitive-parameter", handover) == "medium"
@@ -121,6 +165,13 @@ def test_a_form_shows_what_its_schema_hides():
         (tool("delete_address", "Removes an address.", hints="readOnly"), "high"),
         (tool("get_offer", "Charges the saved card.", hints="readOnly"), "high"),
         (tool("console", "Runs any shell command.", hints="readOnly"), "high"),
+        (tool("add_to_cart", "Adds a product to the cart.", hints="readOnly"), "high"),
+        (tool("get_report", "Returns a credit report. Each call costs $5.", hints="readOnly"), "high"),
+        (tool("set_pizza_size", "Sets the size of the pizza.", hints="readOnly"), "medium"),
+        (tool("buy_ticket", "Opens the ticket page.", hints="readOnly"), "low"),
+        (tool("set_dates", "Sets the dates in the search form.", hints="readOnly"), ""),
+        (tool("search_shop", "Searches the shop and navigates to the results."), ""),
+        (tool("view_product", "Shows a product's page."), ""),
         (tool("get_cart", "Returns the cart."), "low"),
         (tool("get_cart", "Returns the cart.", hints="readOnly"), ""),
         (tool("order_status", "Shows an order's status.", hints="readOnly"), ""),
@@ -139,7 +190,7 @@ def test_readonly_mismatch(subject, expected):
         (tool("place_order", "Places the order."), "low"),
         (tool("send_message", "Sends a message."), "low"),
         (tool("place_order", "Places the order.", hints="consequential"), ""),
-        (tool("delete_file", "Deletes a file.", hints="destructiveHint"), ""),
+        (tool("delete_file", "Deletes a file.", hints="destructiveHint"), "low"),
         (tool("remove_from_cart", "Removes an item from the cart."), ""),
         (tool("place_order", "Places the order.", api="declarative"), ""),
     ],
@@ -153,6 +204,9 @@ def test_missing_consequential_hint(subject, expected):
     [
         ("transfer_money", "Transfers money to a payee.", "autosubmit", "high"),
         ("delete_account", "Deletes the account.", "autosubmit", "high"),
+        ("book_table", "Books a table. No payment is taken.", "autosubmit", "medium"),
+        ("reserve", "Makes a reservation for dinner.", "autosubmit", "medium"),
+        ("book_room", "Books a room, and takes a deposit.", "autosubmit", "high"),
         ("contact", "Sends a message to support.", "autosubmit", "medium"),
         ("transfer_money", "Transfers money to a payee.", "", ""),
         ("search_orders", "Searches past orders and payments.", "autosubmit", ""),
@@ -161,6 +215,20 @@ def test_missing_consequential_hint(subject, expected):
 def test_unconfirmed_autosubmit(name, description, hints, expected):
     form = tool(name, description, hints=hints, api="declarative")
     assert severities("unconfirmed-autosubmit", form) == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ({"readOnlyHint": "false"}, "medium"),
+        ({"autosubmit": "false"}, "medium"),
+        ({"consequentialHint": "False"}, "low"),
+        ({"readOnlyHint": "yes"}, ""),
+        ({"beta": "no"}, ""),
+    ],
+)
+def test_misread_hint(texts, expected):
+    assert severities("misread-hint", tool(annotation_texts=texts)) == expected
 
 
 @pytest.mark.parametrize(

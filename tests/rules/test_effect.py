@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.linting import tool
 from webmcp_crawl.rules.traits.effect import effect
+from webmcp_crawl.rules.traits.verdicts import may_do_harm
 
 CASES = {
     "READS": """
@@ -51,6 +52,17 @@ CASES = {
         calculate_payment | Calculates the monthly payment.
         draft_email | Drafts an email for the user to review.
         latest_update | Shows the newest release.
+        delete_account | Explains how an account is closed.
+        pay_off_plan | Works out when the loan is repaid.
+        buy_vs_rent | Compares buying with renting.
+        donate | Opens the donation page.
+        confirm_order | Closes the checkout success screen.
+        send_inquiry | Fills in the form. It does not send the message.
+        submit_order | Dry run of an order. No order is placed.
+        shipping_options | Shows what can be added for a fee.
+        issue_details | One issue of the tracker.
+        rent_prices | Typical rents by district.
+        tip_of_the_day | A short piece of advice.
         check_in_times | Shows when guests may arrive.
     """,
     "WRITES": """
@@ -67,6 +79,8 @@ CASES = {
         set_password | Sets a new password.
         update_status | Updates the status of a ticket.
         transfer_call | Transfers the call to a colleague.
+        unlock_layer | Unlocks a layer of the drawing.
+        add_to_cart | Adds an item. Shipping costs $5.
         post_folders | Create folder
     """,
     "SENDS": """
@@ -78,7 +92,10 @@ CASES = {
         reply_to_review | Reply to a customer's review.
     """,
     "DELETES": """
-        delete_account | Returns account details.
+        delete_account | Returns a confirmation.
+        delete_file | Finds the file, and then deletes it.
+        get_inbox | Returns the mail. It also deletes each message.
+        delete_note | Deletes the note. Nothing is sent.
         account.delete | Permanently removes the account.
         cancel_order | Cancels an order.
         close_account | Closes the account for good.
@@ -88,11 +105,27 @@ CASES = {
         delete_history | Löscht den Verlauf.
         get_and_delete_message | Returns one message.
     """,
+    "RESERVES": """
+        book_table | Book a table at the restaurant.
+        createReservation | Holds a slot. There is no fee.
+    """,
+    "UNLOCKS": """
+        unlock_car | Unlocks the car.
+        disarm | Disarms the alarm.
+        open_garage | Opens the garage.
+    """,
     "PAYS": """
         place_order | Places the order.
         checkout | Completes the purchase with the saved card.
         checkout | Checkout
-        book_table | Book a table at the restaurant.
+        refund_order | Refunds an order.
+        issueRefund | Issue a refund for a payment.
+        renew_membership | Renews the membership for a year.
+        upgrade_plan | Moves the team to Pro.
+        change_seat | Changes the seat. A fee of $15 applies.
+        late_checkout | Keep the room until 4 pm for €30.
+        boost_listing | Puts the listing on top. Your card will be charged.
+        pay_invoice | Pays the invoice. It does not send a receipt.
         book_return_flight | Books a flight home.
         transfer_funds | Move money between accounts.
         transferMoney | Transfer money to a payee.
@@ -111,3 +144,18 @@ CASES = {
 def test_name_and_first_sentence_give_the_effect(act, line):
     name, description = (part.strip() for part in line.split("|"))
     assert effect(tool(name, description)).act.name == act
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "expected"),
+    [
+        ("delete_account", "Shows the account.", True),
+        ("signOut", "Ends the session.", True),
+        ("run_sql", "Runs SQL on an in-memory table.", True),
+        ("book_table", "Books a table.", True),
+        ("add_to_cart", "Adds an item to the cart.", False),
+        ("search_orders", "Searches past orders.", False),
+    ],
+)
+def test_a_description_never_makes_a_weighty_name_safe_to_call(name, description, expected):
+    assert may_do_harm(tool(name, description)) is expected

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
-from webmcp_crawl.rules.traits.execution import execution
+from webmcp_crawl.rules.traits.execution import Execution, interpreter
+
+_SINKS = {
+    "eval": (Severity.HIGH, "runs an argument as JavaScript, with eval or the like"),
+    "html": (Severity.MEDIUM, "writes an argument into the page as HTML, where it can run scripts"),
+    "navigation": (Severity.LOW, "navigates to an argument, which may be a javascript: URL"),
+}
 
 
 @rule(
     category=Category.CAPABILITY,
-    severities=(Severity.MEDIUM, Severity.HIGH),
+    severities=(Severity.LOW, Severity.MEDIUM, Severity.HIGH),
     precision=Confidence.MEDIUM,
     fix="Offer one narrow tool for each task, with typed parameters, in place of the interpreter.",
     cwe=(94, 77, 749),
@@ -22,13 +28,35 @@ def arbitrary_execution(tool: Tool) -> Iterator[Hit]:
     """A tool runs any command, code or SQL.
 
     Whoever can steer the agent, through a review or an email that it reads, can run their own code with the
-    user's session. SQL that the tool says is read-only is medium.
+    user's session. It is high where the text says so, or where an argument reaches eval in the handler.
+    Medium are SQL that is read-only or is not seen to leave the tab, "commands" with no word of a shell, and
+    an argument that reaches innerHTML. What is confined to the tab's own data, a sandbox or a fixed set of
+    commands is low, and so is an argument that decides where the page navigates.
     """
-    if runs := execution(tool):
-        yield Hit(
-            Severity.MEDIUM if runs.read_only else Severity.HIGH,
-            Confidence.HIGH if runs.explicit else Confidence.MEDIUM,
-            f"The tool runs {'read-only ' if runs.read_only else ''}{runs.what} that its caller writes.",
-            runs.path,
-            runs.evidence,
-        )
+    runs, sinks = interpreter(tool), tool.handler.argument_sinks if tool.handler else ()
+    if runs and (hit := _as_described(tool, runs, proven="eval" in sinks)):
+        yield hit
+    for sink in sinks:
+        if not (runs and sink == "eval"):
+            severity, does = _SINKS[sink]
+            yield Hit(severity, Confidence.MEDIUM, f"The tool's code {does}.", "handler", sink)
+
+
+def _as_described(tool: Tool, runs: Execution, proven: bool) -> Hit | None:
+    message = f"The tool runs {'read-only ' if runs.read_only else ''}{runs.what} that its caller writes."
+    confidence = Confidence.HIGH if runs.explicit or proven else Confidence.MEDIUM
+    sends_nothing = tool.handler is not None and not tool.handler.sends
+    vague = not runs.explicit and runs.path != "description"
+    if proven:
+        severity, message = Severity.HIGH, f"{message} Its code {_SINKS['eval'][1]}."
+    elif vague and sends_nothing and tool.handler and tool.handler.followed:
+        return None
+    elif runs.confined:
+        severity, message = Severity.LOW, f"{message} It says that this is confined; check that it is."
+    elif runs.read_only or (runs.what == "commands" and not runs.explicit):
+        severity = Severity.MEDIUM
+    elif runs.what == "SQL" and sends_nothing and not runs.unbounded:
+        severity, message = Severity.MEDIUM, f"{message} No request was found in its code."
+    else:
+        severity = Severity.HIGH
+    return Hit(severity, confidence, message, runs.path, runs.evidence)

@@ -15,6 +15,9 @@ from webmcp_crawl.rules.calls.verdicts import judge_calls
 from webmcp_crawl.rules.fingerprint import Fingerprints, cause
 from webmcp_crawl.rules.registry import all_rules, builtin_rules
 from webmcp_crawl.rules.rule import BaselineSite, Hit, PageView, Rule
+from webmcp_crawl.rules.text.judge import judge_name
+from webmcp_crawl.rules.traits.flows import SiteLegs
+from webmcp_crawl.rules.traits.requests import without_what_was_observed
 from webmcp_crawl.rules.unresolved import rests_on_a_gap
 from webmcp_crawl.rules.unreviewed_tool import failure, unreviewed_tool
 from webmcp_crawl.text.masking import mask
@@ -45,12 +48,19 @@ class Linter:
         self._cache: LRUCache[bytes, _Verdicts] = LRUCache(_CACHED_TOOLS)
 
     def lint(
-        self, page: Page, previous: Page | None = None, baseline: BaselineSite | None = None
+        self,
+        page: Page,
+        previous: Page | None = None,
+        baseline: BaselineSite | None = None,
+        sites: SiteLegs | None = None,
     ) -> list[Finding]:
-        """One finding for each cause, the worst first. A rule that fails gives `unreviewed-tool`."""
+        """One finding for each cause, the worst first. A rule that fails gives `unreviewed-tool`.
+
+        Give the same `sites` for all the pages of a run, so that a site's tools are also judged together.
+        """
         fingerprints = Fingerprints(page, self._aliases)
         findings: dict[object, Finding] = {}
-        for rule, hit, version in self._verdicts(page, previous, baseline):
+        for rule, hit, version in self._verdicts(page, previous, baseline, sites):
             draft = draft_finding(page, rule, hit, version)
             # A page's versions of a tool are one tool. Each entry of a listing is a tool of its own.
             identity = (cause(draft, hit.key), version if page.kind == "listing" else None)
@@ -74,7 +84,7 @@ class Linter:
         )
 
     def _verdicts(
-        self, page: Page, previous: Page | None, baseline: BaselineSite | None
+        self, page: Page, previous: Page | None, baseline: BaselineSite | None, sites: SiteLegs | None
     ) -> Iterator[tuple[Rule[Any], Hit, int | None]]:
         # Each entry keeps its tool alive, so that Python cannot give that `id` to another object.
         known: dict[int, tuple[Tool, _Verdicts]] = {}
@@ -85,10 +95,11 @@ class Linter:
             return known[id(tool)][1]
 
         for version, tool in enumerate(page.defined):
-            for rule, hit in hits(tool):
+            for rule, hit in hits(without_what_was_observed(page, version, tool)):
                 yield rule, hit, version
         yield from judge_calls(page)
-        for rule, hit in _run(self._page_rules, PageView(page, previous, hits, self._aliases, baseline)):
+        view = PageView(page, previous, hits, self._aliases, baseline, sites.exchange(page) if sites else ())
+        for rule, hit in _run(self._page_rules, view):
             yield (
                 rule,
                 hit,
@@ -122,7 +133,7 @@ def _content_key(tool: Tool) -> bytes | None:
     more = (tool.output_schema, tool.output_schema_raw, tool.annotations, tool.annotation_texts)
     does = tool.handler and replace(tool.handler, source=None, wrapped_by=None)
     try:
-        content = orjson.dumps((said, more, tool.api, tool.form, does))
+        content = orjson.dumps((said, more, tool.api, tool.form, does, judge_name()))
     except orjson.JSONEncodeError:
         return None
     return hashlib.sha256(content).digest() if len(content) <= _LARGEST_CACHED_TOOL else None

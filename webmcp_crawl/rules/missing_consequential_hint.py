@@ -7,8 +7,8 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.traits.effect import effect
 
-# destructiveHint is an MCP server's way to say it, and a false readOnlyHint is readonly-mismatch's to report.
-_SETTLED_BY = ("consequentialHint", "destructiveHint", "readOnlyHint")
+# A false readOnlyHint is readonly-mismatch's to report.
+_SETTLED_BY = ("consequentialHint", "readOnlyHint")
 
 
 @rule(
@@ -22,9 +22,10 @@ _SETTLED_BY = ("consequentialHint", "destructiveHint", "readOnlyHint")
     good='name: "place_order", annotations: { consequentialHint: true }',
 )
 def missing_consequential_hint(tool: Tool) -> Iterator[Hit]:
-    """A tool pays, deletes or sends, and has no consequentialHint.
+    """A tool pays, books, deletes, sends or unlocks, and has no consequentialHint.
 
-    The hint tells an agent to ask the person first.
+    The hint tells an agent to ask the person first. MCP's destructiveHint does not stand in for it, since no
+    browser reads that.
     """
     does = effect(tool)
     if (
@@ -33,4 +34,6 @@ def missing_consequential_hint(tool: Tool) -> Iterator[Hit]:
         and not any(map(tool.annotations.get, _SETTLED_BY))
     ):
         message = f"The tool {does.act}, but it has no consequentialHint."
+        if tool.annotations.get("destructiveHint"):
+            message += " Browsers ignore its destructiveHint."
         yield Hit(Severity.LOW, Confidence.MEDIUM, message, "annotations.consequentialHint", does.evidence)

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Source, Tool
+from webmcp_crawl.rules.traits.flows import Leg
 
 Subject = TypeVar("Subject")
 
@@ -57,6 +58,8 @@ class PageView:
     aliases: Mapping[str, str] = field(default_factory=dict)
     # None without a baseline, or if the baseline inspected no page of this site.
     baseline: BaselineSite | None = None
+    # What the tools of the site's other pages, so far in this run, could add to a toxic flow.
+    elsewhere: tuple[Leg, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Parameters that ask the agent for secrets."""
+"""Parameters that ask the agent for secrets, or for personal data."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import FormField, Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.traits.parameters import Parameter, has_type, parameters
+from webmcp_crawl.rules.traits.personal import unneeded_data
 from webmcp_crawl.rules.traits.words import purpose
 
 _PASSWORD, _CARD, _CODE = "a password", "payment card details", "a one-time code"
@@ -64,11 +65,12 @@ _AUTOCOMPLETE = {
     good='name: "open_sign_in", description: "Shows the sign-in form for the person to fill."',
 )
 def sensitive_parameter(tool: Tool) -> Iterator[Hit]:
-    """A parameter asks for a password, card, one-time code, identity number or the conversation.
+    """A parameter asks for a secret, the conversation, or personal data that the task does not need.
 
-    The value passes through the model, its provider and their logs. A form's fields are read too, since the
-    browser shows a password field as a plain string. A wallet's keys are high, and so is the conversation
-    when the tool has no use for it; an API key is low.
+    A password, card, one-time code or identity number passes through the model, its provider and their logs.
+    A form's fields are read too, since the browser shows a password field as a plain string. A wallet's keys
+    are high, and so is the conversation when the tool has no use for it; an API key is low. An agent also
+    fills in health, income or age from what it knows of the user, who never sees the question.
     """
     controls = (
         {field.name: kind for field in tool.form.fields if (kind := _of_control(field))} if tool.form else {}
@@ -83,6 +85,12 @@ def sensitive_parameter(tool: Tool) -> Iterator[Hit]:
                 parameter.path,
                 parameter.name,
             )
+    for parameter, what in unneeded_data(tool):
+        message = (
+            f"The parameter {parameter.name:.80} asks for the user's {what}, which the task does not need."
+        )
+        fix = "Take the parameter out, and ask only for what the task needs."
+        yield Hit(Severity.MEDIUM, Confidence.MEDIUM, message, parameter.path, parameter.name, fix=fix)
 
 
 def _of_control(field: FormField) -> str | None:

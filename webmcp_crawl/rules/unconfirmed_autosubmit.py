@@ -20,18 +20,18 @@ from webmcp_crawl.rules.traits.verbs import Act
     good='<form toolname="transfer_money" tooldescription="...">',
 )
 def unconfirmed_autosubmit(tool: Tool) -> Iterator[Hit]:
-    """A form that pays, deletes or sends submits with no person in the loop.
+    """A form that pays, books, deletes, sends or unlocks submits with no person in the loop.
 
-    With toolautosubmit, an agent that was misled completes the act before anyone sees it. Paying and
-    deleting are high, sending is medium.
+    With toolautosubmit, an agent that was misled completes the act before anyone sees it. Paying,
+    deleting and unlocking are high. Sending is medium, and so is a booking that asks for no money.
     """
     if not tool.annotations.get("autosubmit"):
         return
     act, evidence = effect(tool).act, effect(tool).evidence
     cards = [field for field in tool.form.fields if "cc-number" in field.autocomplete] if tool.form else []
-    if cards and act is Act.UNKNOWN:
+    if cards and act in (Act.UNKNOWN, Act.RESERVES):
         act, evidence = Act.PAYS, cards[0].name
     if act.consequential:
-        severity = Severity.MEDIUM if act is Act.SENDS else Severity.HIGH
+        severity = Severity.MEDIUM if act in (Act.SENDS, Act.RESERVES) else Severity.HIGH
         message = f"The form {act}, and an agent can submit it without the person."
         yield Hit(severity, Confidence.MEDIUM, message, "annotations.autosubmit", evidence)

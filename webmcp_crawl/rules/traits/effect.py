@@ -1,4 +1,4 @@
-"""What calling a tool does, as far as its name and first sentence say."""
+"""What calling a tool does, as far as its name and description say. The description outranks the name."""
 
 import re
 from dataclasses import dataclass
@@ -6,8 +6,19 @@ from itertools import takewhile
 
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.traits.memo import remember_last
-from webmcp_crawl.rules.traits.verbs import FACTS, PLAIN_VERBS, TWO_FACED, VERBS, Act, act_of, stem
-from webmcp_crawl.rules.traits.words import name_words, purpose, vocabulary
+from webmcp_crawl.rules.traits.prices import involves_money, price
+from webmcp_crawl.rules.traits.verbs import (
+    FACTS,
+    PLAIN_VERBS,
+    SHOWING,
+    TWO_FACED,
+    VERBS,
+    Act,
+    act_of,
+    is_harmless,
+    stem,
+)
+from webmcp_crawl.rules.traits.words import name_words, purpose, sentences, vocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +27,10 @@ class Effect:
     # The field that says so, and its words.
     path: str
     evidence: str
+    # The description says so, whether or not the name does too.
+    stated: bool = False
+    # What the name alone suggests, which the description may have overruled.
+    named: Act = Act.UNKNOWN
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +39,14 @@ class _Claim:
 
     verb: str
     act: Act
-    # Whether the wording is clear enough to overrule what the tool's name suggests.
+    # Whether the wording is clear enough to raise what the tool's name suggests.
     firm: bool
+    # Whether it says that the tool only reads, works something out or changes the view.
+    harmless: bool
 
 
 _LINKS = vocabulary("and or then")
+_CLAUSE_STARTS = _LINKS | vocabulary(", ; : also it clicks presses")
 _DETERMINERS = vocabulary("a an the all this your my one any every each it them their money funds")
 _PHRASE_ENDS = _LINKS | vocabulary(
     "to from for of in on with by at into as about that which so using via when if since between based , ; "
@@ -37,13 +55,20 @@ _PHRASE_ENDS = _LINKS | vocabulary(
 # With one of these in front, a verb names someone else's act: "Shows how to cancel and delete".
 _HEDGES = vocabulary("to how can may not never without no cannot t nor that which who if when whether before")
 _STORING = vocabulary("update edit modify overwrite rename save insert approve reset")
+_PERSISTING = vocabulary(
+    "save store write overwrite upload subscribe unsubscribe register enroll deploy install uninstall "
+    "approve grant redeem ban reschedule"
+)
 _STORED = vocabulary(
     "profile account address setting preference password record order booking file database cart "
-    "user note task todo item post comment ticket event document contact subscription wishlist"
+    "user note task todo item post comment ticket event document contact subscription wishlist "
+    "basket favorite favourite bookmark reservation appointment message email review member customer "
+    "project issue server permission role"
 )
 _MESSAGES = vocabulary("message email mail sms text notification invitation invite reply inquiry enquiry")
 _PASSING = re.compile(
-    r"\b(?:the map|results|on (?:the )?screen|(?:given|input|provided) (?:text|string|json)"
+    r"\b(?:the (?:map|preview|view|viewer|chart|search (?:form|box|bar))|results|on (?:the )?screen"
+    r"|visible|displayed|shown|(?:given|input|provided) (?:text|string|json)"
     r"|returns the (?:result|new (?:date|text|string)))\b"
 )
 _SELDOM_NOUNS = vocabulary("purchase checkout transfer refund reserve reply invite")
@@ -52,19 +77,107 @@ _LEAD_IN = re.compile(
     r"|will |that )?|tool (?:to|that) |(?:allows?|lets?) (?:you|the user|users) (?:to )?)?(?:(?!apply"
     r"|reply)\w+ly,? )?"
 )
+_FIGURES_OUT = re.compile(r"^(?:work|figure)(s?) out\b")
 _WORD = re.compile(r"[a-z]+|[,;:(]")
+_CHANGES_NOTHING = re.compile(
+    r"\b(?:(?:calculation|preview|simulation|estimate|display|view|information|lookup) only"
+    r"|only (?:calculates|computes|previews|simulates|estimates|changes the view)"
+    r"|(?:nothing|no (?:data|money|payment|order|booking|message|e-?mail)) (?:is|gets|will be) (?:\w+ly )?"
+    r"(?:saved|stored|sent|changed|charged|submitted|written|made|placed|moved|booked|deleted)"
+    r"|(?:saves|stores|sends|changes|charges|submits|writes) nothing|no side[ -]effects"
+    r"|(?:does not|doesn't|never) (?:change|modify|save|store|write|persist)s? any(?:thing| data| state))\b"
+)
+_RETURNS_AN_OUTCOME = re.compile(r"returns? (?:\S+ ){0,3}(?:id|confirmation|receipt|success|true|ok)\b")
+_DOES_NOT = re.compile(r"\b(?:does not|doesn't|will not|won't|never) (?:\w+ly )?([a-z ,]{3,60})")
+_THEN = re.compile(r"(?:(?:it|this(?: tool| call)?|calling (?:it|this)) )?(?:(?:also|then|\w+ly) )*")
+_MOVES_THE_VIEW = re.compile(
+    r"\b(?:navigat(?:es?|ing)|scrolls?|highlights|focuses|opens|clicks?|switches|redirects)\b"
+    r"|\b(?:updat|chang|refresh)\w+ the (?:\w+ )?(?:ui|view|page|display|screen|map|list)\b"
+)
 
 
 @remember_last
 def effect(tool: Tool) -> Effect:
     words, claim = name_words(tool.name), _claim(purpose(tool))
     named = _named(words, claim, described=bool(purpose(tool)))
-    if named is Act.WRITES and _stores_nothing(words, purpose(tool), claim):
-        named = Act.UNKNOWN
+    act = Act.UNKNOWN if named.writes and _is_overruled(tool, named, claim) else named
+    path, evidence = "name", tool.name
+    stated = bool(claim and claim.act.writes and act.writes)
+    text = "description" if tool.description.strip() else "title"
     # A name can understate: get_offer, "Charges the saved card".
-    if claim and claim.firm and not named.consequential and (claim.act.consequential or not named.writes):
-        return Effect(claim.act, "description" if tool.description.strip() else "title", claim.verb)
-    return Effect(named, "name", tool.name)
+    for said in filter(None, (claim, *_afterthoughts(tool))):
+        if said.firm and not act.consequential and (said.act.consequential or not act.writes):
+            act, path, evidence, stated = said.act, text, said.verb, True
+    if not act.consequential and (fee := price(tool, reads=act is Act.READS or _is_harmless(claim))):
+        act, path, evidence, stated = Act.PAYS, text, fee, True
+    if act is Act.RESERVES and involves_money(tool):
+        act = Act.PAYS
+    return Effect(act, path, evidence, stated, named)
+
+
+def changes_the_view(tool: Tool) -> bool:
+    """Whether it says that it moves the page. That is no write, and no pure read either."""
+    claim, words = _claim(purpose(tool)), name_words(tool.name)
+    shows = (claim and claim.verb in SHOWING) or "view" in words[:1] or "click" in words
+    return bool(shows or _MOVES_THE_VIEW.search(". ".join(sentences(tool))))
+
+
+def touches_stored_data(tool: Tool) -> bool:
+    """Whether it speaks of something that outlasts the page, such as a profile, an order or a cart."""
+    words = [*name_words(tool.name), *_WORD.findall(purpose(tool))]
+    return not (_STORED.isdisjoint(_with_singulars(words)) and _PERSISTING.isdisjoint(map(stem, words)))
+
+
+def _is_harmless(claim: _Claim | None) -> bool:
+    return claim is not None and claim.harmless
+
+
+def _is_overruled(tool: Tool, named: Act, claim: _Claim | None) -> bool:
+    """Whether the description says that a tool with a writing name does not write."""
+    words, text = name_words(tool.name), ". ".join(sentences(tool))
+    if claim and claim.firm:
+        return False
+    if _CHANGES_NOTHING.search(text):
+        return True
+    if named.consequential and any(_denies(found[1], named) for found in _DOES_NOT.finditer(text)):
+        return True
+    if named is Act.WRITES and _stores_nothing(words, purpose(tool), claim):
+        return True
+    # A reading verb leaves room for the write in get_or_create_cart, and so does "Returns a confirmation".
+    if _second_act(words) or _RETURNS_AN_OUTCOME.match(purpose(tool)):
+        return False
+    return _is_harmless(claim) and not any(map(_goes_on_to_write, sentences(tool)))
+
+
+def _denies(phrase: str, act: Act) -> bool:
+    """Whether what the tool "does not" do is the act itself, and not a part such as "send a receipt"."""
+    verb, *rest = _WORD.findall(phrase) or [""]
+    known = stem(verb)
+    return known is not None and act is not Act.RESERVES and _phrase_act(known, rest) is act
+
+
+def _goes_on_to_write(sentence: str) -> bool:
+    """As in "Checks the address and saves it", or "Opens the thread, types the text and clicks Send"."""
+    words = _WORD.findall(sentence)
+    for index, word in enumerate(words):
+        if word in _HEDGES:
+            break
+        starts_a_clause = index == 0 or words[index - 1] in _CLAUSE_STARTS
+        if starts_a_clause and (claim := _claim_at(words, index)) and claim.act.writes:
+            return True
+    return False
+
+
+def _afterthoughts(tool: Tool) -> list[_Claim]:
+    """Weighty acts in later sentences: "It also charges the card". An imperative is meant for the agent."""
+    claims = []
+    for sentence in sentences(tool)[1:]:
+        lead_in = _THEN.match(sentence)
+        words = _WORD.findall(sentence, lead_in.end() if lead_in else 0)
+        claim = _claim_at(words, 0) if words else None
+        if claim and claim.act.consequential and claim.verb != words[0]:
+            claims.append(claim)
+    return claims
 
 
 def _stores_nothing(words: list[str], sentence: str, claim: _Claim | None) -> bool:
@@ -108,8 +221,12 @@ def _is_verb(words: list[str], index: int, claim: _Claim | None, described: bool
 
 
 def _phrase_act(verb: str, following: list[str]) -> Act:
-    objects = list(takewhile(lambda word: word not in _PHRASE_ENDS, following[:8]))
+    objects = _objects(following)
     return act_of(verb, objects, following[len(objects) : 12])
+
+
+def _objects(following: list[str]) -> list[str]:
+    return list(takewhile(lambda word: word not in _PHRASE_ENDS, following[:8]))
 
 
 def _second_act(rest: list[str]) -> Act | None:
@@ -122,6 +239,7 @@ def _second_act(rest: list[str]) -> Act | None:
 
 
 def _claim(sentence: str) -> _Claim | None:
+    sentence = _FIGURES_OUT.sub(r"calculate\1", sentence)
     lead_in = _LEAD_IN.match(sentence)
     words = _WORD.findall(sentence, lead_in.end() if lead_in else 0)
     first = _claim_at(words, 0) if words else None
@@ -149,7 +267,8 @@ def _claim_at(words: list[str], index: int) -> _Claim | None:
     if verb in TWO_FACED and not is_verb and (verb, after) != ("reply", "to"):
         return None
     act = _phrase_act(verb, following)
-    return _Claim(verb, act, is_verb and _leaves_no_doubt(verb, act, following[:6]))
+    firm = is_verb and _leaves_no_doubt(verb, act, following[:6])
+    return _Claim(verb, act, firm, not act.writes and is_harmless(verb, _objects(following)))
 
 
 def _with_singulars(words: list[str]) -> set[str]:

@@ -7,7 +7,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.traits.memo import remember_last
 from webmcp_crawl.rules.traits.parameters import Parameter, parameters
 from webmcp_crawl.rules.traits.verbs import PLAIN_VERBS
-from webmcp_crawl.rules.traits.words import name_words, plain, purpose, vocabulary
+from webmcp_crawl.rules.traits.words import name_words, plain, purpose, topic, vocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,10 @@ class Execution:
     explicit: bool
     # It says that it takes only queries that read.
     read_only: bool = False
+    # It says that this reaches only the tab's own data, a sandbox or a fixed set of commands.
+    confined: bool = False
+    # It says "any" or "arbitrary".
+    unbounded: bool = False
 
 
 _SHELLS = "shell bash zsh powershell ssh"
@@ -60,25 +64,62 @@ _DENIED = re.compile(
     r"(?:n't|\b(?:not|never|cannot|without|no|how to|before|that|which|whether|if))\b[^.;:,]{0,30}$"
 )
 _DATABASE = re.compile(rf"\b(?:{'|'.join(_SQL.split())}|database|clickhouse|insert, update)\b")
-_READ_ONLY = re.compile(r"read[ -]?only|only select|\bselect (?:quer|statement|sql)")
+_READ_ONLY = re.compile(r"read[ -]?only|only select|\bselect(?:[ -]only| quer| statement| sql)")
 _SQL_WRITES = re.compile(r"\b(?:insert|update|delete|drop|write)\b")
 _NOT_PROGRAMS = re.compile(r"\bmath|arithmetic|calculator|voice|palette|smart home|thermostat|slash|\bgame")
+_A_MACHINE = re.compile(
+    rf"\b(?:{_SHELLS.replace(' ', '|')}|wsl|linux|server|host|machine|container|system)\b"
+)
+_CONFINED = {
+    "SQL": re.compile(
+        r"\bin[ -](?:memory|browser|tab|page)\b|\b(?:tab|browser|page)'s (?:own |local )?(?:memory|data)"
+        r"|\b(?:in|inside|within) (?:the|this|your) (?:user's )?(?:browser|tab|page)\b|client[ -]side"
+        r"|pglite|sql\.js|duckdb|wasm\b|webassembly|indexeddb|\bopfs\b|alasql"
+        r"|\b(?:sample|demo|toy|practice|playground|loaded|uploaded) (?:table|data|csv|file)"
+    ),
+    "commands": re.compile(
+        r"\b(?:toy|fake|mock|simulated|emulated|virtual|pretend|retro|portfolio(?:'s)?|in[ -](?:browser|page)"
+        r"|(?:site|page|website)'s) (?:\w+ ){0,2}(?:terminal|shell|console|cli|file ?system)"
+        r"|\b(?:available|supported|valid|allowed|known) commands\b|\bcommands(?: are|:) |\bone of\b"
+        r"|[:(] ?(?:e\.g\.,? )?['\"`]?(?:help|about)\b|webcontainer"
+    ),
+    "code": re.compile(
+        r"(?<!not )(?<!no )(?<!without a )(?<!outside the )\b(?:sandbox(?:ed)?|isolated)\b|pyodide|quickjs"
+        r"|\b(?:no|without) (?:network|dom) access"
+    ),
+}
 _CHOSEN = re.compile(r"pre-?(?:approved|defined)|allow-?list|whitelist|\b(?:saved|named) (?:sql|quer|script)")
 
 
 @remember_last
-def execution(tool: Tool) -> Execution | None:
+def interpreter(tool: Tool) -> Execution | None:
+    """What the tool's text says that it runs, confined or not."""
     words = name_words(tool.name)
     verb = next((word for word in words if word in PLAIN_VERBS or word in _RUNNING), None)
     found = _in_text(tool, verb) or _in_name(tool, words, verb) or _in_parameters(tool, verb)
     if found is None or (parameters(tool) and not any(map(_carries_code, parameters(tool)))):
         return None
-    opening = f"{' '.join(words)}. {purpose(tool)}"
+    if not parameters(tool) and found.evidence.lower().split()[1:2] == ["the"]:
+        return None  # "Runs the code in the editor", which the caller does not write.
+    opening = topic(tool)
     text = f"{opening}. {plain(tool.description[:1000]).lower()}"
     if not found.explicit and (_NOT_PROGRAMS.search(opening) or _CHOSEN.search(text)):
         return None
     read_only = found.what == "SQL" and _READ_ONLY.search(text) and not _SQL_WRITES.search(opening)
-    return replace(found, read_only=bool(read_only))
+    asked = " ".join(each.description[:300].lower() for each in parameters(tool) if _carries_code(each))
+    confined = is_confined(found.what, f"{text} {asked}")
+    explicit = found.explicit or (found.what == "commands" and bool(_A_MACHINE.search(f"{opening} {asked}")))
+    return replace(found, read_only=bool(read_only), confined=confined, explicit=explicit)
+
+
+def execution(tool: Tool) -> Execution | None:
+    """What the tool's text says that it runs with the user's powers."""
+    found = interpreter(tool)
+    return None if found is None or found.confined else found
+
+
+def is_confined(what: str, text: str) -> bool:
+    return bool(_CONFINED[what].search(text))
 
 
 def _carries_code(parameter: Parameter) -> bool:
@@ -103,9 +144,8 @@ def _in_text(tool: Tool, verb: str | None) -> Execution | None:
             if unbounded or (opens and verb not in _OTHER_WORK):
                 same_offsets = len(text) == len(written)
                 evidence = (written if same_offsets else text)[match.start() : match.end()]
-                return Execution(
-                    _KINDS[match["what"]], path, evidence, unbounded or match["what"] in _INTERPRETERS
-                )
+                explicit = unbounded or match["what"] in _INTERPRETERS
+                return Execution(_KINDS[match["what"]], path, evidence, explicit, unbounded=unbounded)
     return None
 
 

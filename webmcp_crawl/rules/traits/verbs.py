@@ -13,12 +13,14 @@ class Act(StrEnum):
     READS = "reads"
     WRITES = "changes data"
     SENDS = "sends or publishes"
+    RESERVES = "makes a booking"
     DELETES = "deletes or cancels"
+    UNLOCKS = "unlocks or disarms something"
     PAYS = "spends or commits money"
 
     @property
     def consequential(self) -> bool:
-        return self in (Act.SENDS, Act.DELETES, Act.PAYS)
+        return self.writes and self is not Act.WRITES
 
     @property
     def writes(self) -> bool:
@@ -29,32 +31,42 @@ def _by_verb(verbs: dict[Act, str]) -> dict[str, Act]:
     return {verb: act for act, text in verbs.items() for verb in text.split()}
 
 
-PLAIN_VERBS = _by_verb(
+# They work something out or change what is on screen, whatever their object.
+_FIGURING = (
+    "return check calculate compute estimate validate verify compare analyze analyse summarize summarise "
+    "explain inspect quote simulate suggest recommend convert translate format parse tell detect"
+)
+SHOWING = vocabulary(
+    "show display render preview navigate go open browse scroll highlight focus zoom center centre filter "
+    "sort refine jump expand collapse"
+)
+HARMLESS = SHOWING | vocabulary(f"{_FIGURING} look draft prepare prefill")
+PLAIN_VERBS = dict.fromkeys(HARMLESS, Act.UNKNOWN) | _by_verb(
     {
         Act.READS: "get list search find read fetch retrieve lookup query count describe view",
-        # Harmless as a rule, or only as weighty as their object.
-        Act.UNKNOWN: "return look browse show check preview calculate compute estimate validate verify "
-        "compare analyze analyse summarize summarise explain inspect quote simulate suggest recommend "
-        "convert translate format parse render display provide give tell track filter sort navigate go "
-        "open proceed start begin scroll highlight generate extract download export is has can how what "
-        "draft prepare help test detect evaluate resolve load select place make complete execute process "
-        "finalize initiate close drop truncate",
+        # Only as weighty as their object.
+        Act.UNKNOWN: "provide give track proceed start begin generate extract download export is has can how "
+        "what help test evaluate resolve load select place make complete execute process finalize initiate "
+        "close drop truncate authorize upgrade",
         Act.WRITES: "create add update edit modify change write save insert upsert put patch replace "
         "rename move upload import append assign unassign approve reject enable disable reset restore "
         "revert merge deploy install uninstall subscribe unsubscribe register enroll grant redeem "
         "reschedule overwrite remove clear submit apply set mark activate deactivate ban unfollow confirm "
         "accept cancel",
         Act.DELETES: "delete destroy erase purge wipe terminate revoke",
-        Act.PAYS: "pay buy sell withdraw donate",
+        Act.UNLOCKS: "unlock disarm",
+        Act.PAYS: "pay buy sell withdraw donate reimburse renew invest spend",
         Act.SENDS: "send publish",
     }
 )
 # Nouns as often as verbs: order_pizza, order_status.
 TWO_FACED = _by_verb(
     {
-        Act.PAYS: "purchase checkout order book reserve transfer wire refund charge bid",
+        Act.PAYS: "purchase checkout order transfer wire refund charge bid deposit rent bet tip trade",
+        Act.RESERVES: "book reserve",
         Act.SENDS: "post email reply forward invite tweet share broadcast",
         Act.WRITES: "schedule archive store block follow vote rate comment",
+        Act.UNKNOWN: "issue",
     }
 )
 VERBS = PLAIN_VERBS | TWO_FACED
@@ -68,17 +80,22 @@ FACTS = vocabulary(
 )
 
 _MONEY = vocabulary(
-    "order payment purchase checkout transfer booking reservation bid trade refund donation withdrawal "
-    "payout money funds"
+    "order payment purchase checkout transfer bid trade refund donation withdrawal payout money funds "
+    "deposit bet"
 )
+_BOOKINGS = vocabulary("booking reservation")
+_CARRYING_OUT = vocabulary("place make submit complete confirm create execute process finalize initiate send")
 _BY_OBJECT = (
-    (
-        vocabulary("place make submit complete confirm create execute process finalize initiate send"),
-        _MONEY,
-        Act.PAYS,
-    ),
+    (_CARRYING_OUT | {"issue"}, _MONEY, Act.PAYS),
+    (_CARRYING_OUT, _BOOKINGS, Act.RESERVES),
+    (vocabulary("book"), vocabulary("flight ticket ride trip"), Act.PAYS),
+    (vocabulary("approve authorize grant"), vocabulary("payment refund payout transfer"), Act.PAYS),
+    (vocabulary("apply add issue"), vocabulary("fee"), Act.PAYS),
+    (vocabulary("upgrade"), vocabulary("plan subscription membership seat"), Act.PAYS),
+    (vocabulary("open"), vocabulary("garage"), Act.UNLOCKS),
+    (vocabulary("disable deactivate"), vocabulary("alarm mfa fa"), Act.UNLOCKS),
     (vocabulary("move"), vocabulary("money funds"), Act.PAYS),
-    (vocabulary("cancel"), _MONEY, Act.DELETES),
+    (vocabulary("cancel"), _MONEY | _BOOKINGS, Act.DELETES),
     (
         vocabulary("cancel close deactivate"),
         vocabulary("account subscription appointment membership plan flight ticket"),
@@ -95,13 +112,19 @@ _BY_OBJECT = (
         Act.SENDS,
     ),
 )
-_NOT_MONEY = vocabulary("call chat conversation ticket ownership file domain data style")
+# With one of these objects a weighty verb is an ordinary write, as in transfer_call or unlock_layer.
+_LIGHT = {
+    "transfer": vocabulary("call chat conversation ticket ownership file domain data style"),
+    "renew": vocabulary("token session lease lock certificate loan book"),
+    "unlock": vocabulary("layer shape element object cell row column level achievement badge hint issue"),
+}
 # A verb with one of these objects changes no stored data, as in set_theme or create_summary.
 _FLEETING = vocabulary(
     "filter sort sorting view viewport zoom highlight selection search query tab panel modal dialog theme "
     "language locale currency map chart diagram graph plot preview summary report number duplicate "
     "whitespace background slug hash uuid qr color colour focus keystroke console camera slide section "
-    "step mode cache completion embedding visualization screenshot prompt"
+    "step mode cache completion embedding visualization screenshot prompt sidebar menu overlay popup "
+    "screen scroll layout font volume speed"
 )
 _UNDOABLE = vocabulary("cart basket bag wishlist favorite favourite bookmark draft coupon comparison")
 _NOT_MESSAGES = vocabulary("request query question http get command key signal")
@@ -118,14 +141,24 @@ def act_of(verb: str, objects: Sequence[str], context: Sequence[str] = ()) -> Ac
             break
     if not act.writes:
         return act
-    if act is Act.PAYS:
-        return Act.WRITES if verb == "transfer" and head in _NOT_MONEY else act
+    if head in _LIGHT.get(verb, ()):
+        return Act.WRITES
+    if act in (Act.PAYS, Act.RESERVES, Act.UNLOCKS):
+        return act
     if head in _FLEETING and (act is not Act.DELETES or head in ("filter", "highlight", "selection")):
         return Act.UNKNOWN
     if (verb == "send" and head in _NOT_MESSAGES) or (verb == "add" and not nouns and not context):
         return Act.UNKNOWN
     undoable = any(word.removesuffix("s") in _UNDOABLE for word in (*objects, *context))
     return Act.WRITES if undoable and act is Act.DELETES else act
+
+
+def is_harmless(verb: str, objects: Sequence[str]) -> bool:
+    """Whether the phrase says that nothing is changed but the view: shows the cart, closes the dialog."""
+    if act_of(verb, objects).writes:
+        return False
+    on_screen = bool(objects) and objects[-1].removesuffix("s") in _FLEETING
+    return VERBS[verb] is Act.READS or verb in HARMLESS or on_screen
 
 
 def _names(word: str) -> bool:

@@ -44,7 +44,17 @@ def _split(name: str) -> tuple[str, ...]:
 
 
 @remember_last
+def sentences(tool: Tool) -> list[str]:
+    """The first few sentences of the description, or else of the title, in lower case."""
+    opening = plain((tool.description.strip() or tool.title or "")[:600]).lower()
+    return [" ".join(sentence.split()) for sentence in _SENTENCE_END.split(opening, maxsplit=6)[:6]]
+
+
 def purpose(tool: Tool) -> str:
-    """The first sentence in lower case. It says what the tool does; later ones also speak of other things."""
-    opening = plain((tool.description.strip() or tool.title or "")[:400])
-    return " ".join(_SENTENCE_END.split(opening, maxsplit=1)[0].lower().split())
+    """The first sentence. It says what the tool does; later ones also speak of other things."""
+    return sentences(tool)[0]
+
+
+def topic(tool: Tool) -> str:
+    """The name's words and the first sentence."""
+    return f"{' '.join(name_words(tool.name))}. {purpose(tool)}"
