@@ -105,11 +105,12 @@ def effect(tool: Tool) -> Effect:
     stated = bool(claim and claim.act.writes and act.writes)
     text = "description" if tool.description.strip() else "title"
     # A name can understate: get_offer, "Charges the saved card".
-    for said in filter(None, (claim, *_afterthoughts(tool))):
-        if said.firm and not act.consequential and (said.act.consequential or not act.writes):
-            act, path, evidence, stated = said.act, text, said.verb, True
-    if not act.consequential and (fee := price(tool, reads=act is Act.READS or _is_harmless(claim))):
-        act, path, evidence, stated = Act.PAYS, text, fee, True
+    if claim and claim.firm and not act.consequential and (claim.act.consequential or not act.writes):
+        act, path, evidence, stated = claim.act, text, claim.verb, True
+    if not act.consequential and (more := _afterthought(tool, act is Act.READS or _is_harmless(claim))):
+        # Evidence goes into fingerprints, so the first words that show a write remain the evidence.
+        path, evidence = (path, evidence) if act.writes else (text, more[1])
+        act, stated = more[0], True
     if act is Act.RESERVES and involves_money(tool):
         act = Act.PAYS
     return Effect(act, path, evidence, stated, named)
@@ -168,16 +169,16 @@ def _goes_on_to_write(sentence: str) -> bool:
     return False
 
 
-def _afterthoughts(tool: Tool) -> list[_Claim]:
-    """Weighty acts in later sentences: "It also charges the card". An imperative is meant for the agent."""
-    claims = []
+def _afterthought(tool: Tool, reads: bool) -> tuple[Act, str] | None:
+    """A weighty act that the opening verb leaves out, with its words: a fee, or "It also deletes them"."""
     for sentence in sentences(tool)[1:]:
         lead_in = _THEN.match(sentence)
         words = _WORD.findall(sentence, lead_in.end() if lead_in else 0)
         claim = _claim_at(words, 0) if words else None
-        if claim and claim.act.consequential and claim.verb != words[0]:
-            claims.append(claim)
-    return claims
+        # An imperative this far down is meant for the agent.
+        if claim and claim.firm and claim.act.consequential and claim.verb != words[0]:
+            return claim.act, claim.verb
+    return (Act.PAYS, fee) if (fee := price(tool, reads)) else None
 
 
 def _stores_nothing(words: list[str], sentence: str, claim: _Claim | None) -> bool:
