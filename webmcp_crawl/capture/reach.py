@@ -6,9 +6,11 @@ moment, so the first two make a reach, and `requested` says whether the third he
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from webmcp_crawl.records.page import Event, Frame, Reach
+from webmcp_crawl.records.page import Event, Frame, Page, Reach
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.records.transport import ANY, Transport
 from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 
@@ -60,3 +62,17 @@ def reach(frames: Sequence[Frame], tools: Sequence[Tool], events: Sequence[Event
         )
         for name, owner, receiver in possible | delivered
     )
+
+
+def with_transports(page: Page, transports: Sequence[Transport]) -> Page:
+    """The record with these, and with an edge to every site for each tool behind one that is open."""
+    edges = [edge for edge in page.reach if edge.to_origin != ANY]
+    for transport in transports:
+        if transport.open and (frame := page.frame(transport.frame)):
+            listed = transport.listed or ()
+            names = dict.fromkeys([*(tool.name for tool in page.tools if tool.frame == frame.id), *listed])
+            edges += [
+                Reach(tool=name, from_origin=frame.origin, to_origin=ANY, delivered=name in listed)
+                for name in names
+            ]
+    return replace(page, transports=tuple(transports), reach=tuple(dict.fromkeys(edges)))

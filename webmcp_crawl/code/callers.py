@@ -15,10 +15,11 @@ from webmcp_crawl.code.limits import MAX_CALLERS
 from webmcp_crawl.code.program import View
 from webmcp_crawl.code.scopes import NAMES, declared, lookup, references
 from webmcp_crawl.code.syntax import Syntax, arguments, field, receiver
-from webmcp_crawl.code.values import UNKNOWN, Array, Choice, Expression, Function, Lazy, unknown
+from webmcp_crawl.code.values import UNKNOWN, Array, Choice, Expression, Function, Lazy, Value, unknown
 
 T = TypeVar("T")
 _MAX_MODULES = 200
+_MAX_CANDIDATES = 3
 _MAX_USES = 5000
 _MAX_ATTEMPTS = 10_000
 # Too many objects have a method of these names for the name to say whose is called.
@@ -36,10 +37,14 @@ class Outcomes(Generic[T]):
     cut: bool = False
 
 
-def each_way(view: View, attempt: Callable[[Evaluator], tuple[T, Choice | None]]) -> Outcomes[T]:
+def each_way(
+    view: View,
+    attempt: Callable[[Evaluator], tuple[T, Choice | None]],
+    chosen: Mapping[int, Sequence[Lazy]] | None = None,
+) -> Outcomes[T]:
     """Makes the attempt, and wherever its result waits for a choice, makes it again with each option."""
     outcomes = Outcomes[T]()
-    pending: list[Mapping[int, Sequence[Lazy]]] = [{}]
+    pending: list[Mapping[int, Sequence[Lazy]]] = [chosen or {}]
     attempts = 0
     while pending:
         view.deadline.check()
@@ -56,6 +61,39 @@ def each_way(view: View, attempt: Callable[[Evaluator], tuple[T, Choice | None]]
         view.note(evaluator.trail, evaluator.shared)
         outcomes.found.append((result, evaluator))
     return outcomes
+
+
+def functions_passed(evaluator: Evaluator, lazy: Lazy) -> list[Expression]:
+    """The functions that a value may be, where that is up to the callers of the code around it."""
+
+    def attempt(again: Evaluator) -> tuple[Value, Choice | None]:
+        value = again.value(lazy)
+        return value, unknown(value).choice
+
+    values = (value for value, _ in each_way(evaluator.view, attempt, evaluator.chosen).found)
+    found = {value.code.node.id: value.code for value in values if isinstance(value, Function)}
+    return list(found.values()) if len(found) <= _MAX_CANDIDATES else []
+
+
+def only_method(view: View, name: str) -> list[Expression]:
+    """The one function that any object has under this name, if there is just one.
+
+    That is how a service that a framework injects is found. Minifiers keep the names of members.
+    """
+    modules = view.ask("word", name) if len(name) > 3 and name not in _COMMON_METHODS else ()
+    word = re.escape(name.encode())
+    defining = re.compile(word + rb"(?<![.\w$]" + word + rb")\s*[(:=,}]")
+    found: dict[int, Expression] = {}
+    for script in (s for module in modules[:_MAX_MODULES] for s in view.scripts(module, defining)):
+        for key in script.matches(defining):
+            view.deadline.check()
+            if holder := objects.holder(script, key):
+                evaluator = Evaluator(view)
+                value = evaluator.value(evaluator.member(Expression(script, holder, names.NO_CALLS), name))
+                found |= {value.code.node.id: value.code} if isinstance(value, Function) else {}
+            if len(found) > 1:
+                return []
+    return list(found.values())
 
 
 def _arguments(evaluator: Evaluator, function: Expression) -> list[Sequence[Lazy]]:

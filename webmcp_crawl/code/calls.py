@@ -74,7 +74,7 @@ def result(evaluator: Evaluator, code: Expression) -> Lazy:
     if callee.type == "import" or (name == "require" and not owner):
         path = evaluator.value(first)
         return names.namespace(evaluator, syntax, path) if isinstance(path, str) else unknown(path)
-    if _is_bundled_import(code, callee):
+    if is_bundled_import(code, callee):
         return names.bundled(evaluator, syntax, syntax.text(arguments(node)[0]))
     whole_name = f"{syntax.text(owner)}.{name}" if owner and owner.type == "identifier" else name
     if name in _PASSING or whole_name in _PASSING or (name == "Set" and node.type == "new_expression"):
@@ -157,7 +157,7 @@ def _returns(body: Expression, statement: Node) -> list[Node]:
     ]
 
 
-def _is_bundled_import(code: Expression, callee: Node) -> bool:
+def is_bundled_import(code: Expression, callee: Node) -> bool:
     """webpack's `n(123)` and Turbopack's `e.i(123)`, where `n` and `e` are given to the module's function."""
     given, syntax = arguments(code.node), code.syntax
     if len(given) != 1 or given[0].type != "number":

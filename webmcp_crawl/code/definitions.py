@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from webmcp_crawl.code import accounting, forms, routes, tools
+from webmcp_crawl.code import accounting, forms, handlers, routes, tools
 from webmcp_crawl.code.callers import Outcomes
+from webmcp_crawl.code.handlers import Head
 from webmcp_crawl.code.limits import MAX_TOOLS, MODULE_SECONDS, TOTAL_SECONDS, Deadline, PastLimit
 from webmcp_crawl.code.module import Module
 from webmcp_crawl.code.program import Program, View
@@ -39,8 +40,8 @@ class Definition:
     tool: Tool
     # Where each text is written, by a finding's `path`.
     texts: dict[str, Source]
-    # The module's URL and the byte at which the handler's code starts; `Syntax.at` gives its node.
-    handler: Place | None = None
+    # The start of each function that the code hands on as its handler.
+    heads: tuple[Head, ...] = ()
     # The call in whose arguments it is spelt out, if there is one.
     call: Source | None = None
 
@@ -60,6 +61,8 @@ class Definitions:
     accounted: bool = False
     # `tools` and `unnamed` again, with the places of their parts.
     details: tuple[Definition, ...] = ()
+    # What was read, for further questions.
+    modules: tuple[Module, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(slots=True)
@@ -107,6 +110,7 @@ def find_definitions(modules: Iterable[Module], *, seconds: float = TOTAL_SECOND
         and all(reading.plain for reading in readings.values())
         and _is_whole(program, named),
         details=details,
+        modules=tuple(program.modules.values()),
     )
 
 
@@ -148,8 +152,19 @@ def _reading(program: Program, module: Module) -> _Reading:
         reading.unread = str(limit)
     except RecursionError:
         reading.unread = "is nested too deeply"
+    view.deadline = Deadline(MODULE_SECONDS)
+    reading.found = [_with_handler(view, found) for found in reading.found]
     module.readings[:] = [reading, *module.readings[: _KEPT_READINGS - 1]]
     return reading
+
+
+def _with_handler(view: View, found: Found) -> Found:
+    if found.run is None:
+        return found
+    handler, heads = handlers.of_definition(view, *found.run, found.tool.input_schema)
+    return replace(
+        found, tool=replace(found.tool, handler=handler), run=None, heads=heads, choices=len(found.run[1])
+    )
 
 
 def _read(view: View, module: Module, reading: _Reading) -> None:
@@ -209,18 +224,28 @@ def _distinct(every: list[Found]) -> list[Found]:
         ):
             longer[part].add(found.tool.name)
     best: dict[tuple[str, Place], Found] = {}
+    ways: dict[tuple[str, Place], list[Found]] = defaultdict(list)
     for found in every:
+        ways[found.tool.name, found.site].append(found)
         renamed = len(found.name_parts) == 1 and longer.get(next(iter(found.name_parts)))
         key = found.tool.name, found.site
         if (found.registered or not renamed) and (key not in best or _worth(found) > _worth(best[key])):
             best[key] = found
     described = {f.texts.get("description") for f in best.values() if "name" not in f.tool.unresolved}
     kept = (
-        f
-        for f in best.values()
+        _with_wrappers(f, ways[key])
+        for key, f in best.items()
         if "name" not in f.tool.unresolved or f.texts.get("description") not in described
     )
     return sorted(kept, key=lambda found: found.site)
+
+
+def _with_wrappers(best: Found, ways: list[Found]) -> Found:
+    """The handler as it is written, with what the code that registers it adds."""
+    written_first = sorted(ways, key=lambda found: (not found.heads, found.choices))
+    handler = handlers.combined([found.tool.handler for found in written_first if found.tool.handler])
+    heads = tuple(dict.fromkeys(head for found in ways for head in found.heads))
+    return replace(best, tool=replace(best.tool, handler=handler), heads=heads)
 
 
 def _worth(found: Found) -> tuple[bool, int, bool, int]:
@@ -237,7 +262,7 @@ def _definition(program: Program, found: Found) -> Definition:
     return Definition(
         with_places(replace(found.tool, source=source(found.site), from_code=True), texts),
         texts,
-        found.handler,
+        found.heads,
         found.call and source(found.call),
     )
 

@@ -63,7 +63,7 @@ class CodeReader:
 
     async def read(self, code: DocumentCode, fetch: FetchScript, reach: str) -> Definitions:
         """What `fetch` gives is shared among the documents with the same `reach`."""
-        loaded = await self._off_the_loop(lambda: [self._parse(f) for f in code.files if f.data is not None])
+        loaded = await self.off_the_loop(lambda: [self._parse(f) for f in code.files if f.data is not None])
         gathering = _Gathering(code, loaded)
         deadline = asyncio.get_running_loop().time() + self._fetch_seconds
         for _ in range(MAX_IMPORT_DEPTH):
@@ -72,7 +72,7 @@ class CodeReader:
             await self._fetch_all(wanted, gathering, lambda url: self._fetch(url, fetch, reach), deadline)
         for chunk in gathering.wanted():
             gathering.add(chunk, NoScript(f"is more than {MAX_IMPORT_DEPTH} imports away from the page"))
-        found = await self._off_the_loop(lambda: find_definitions(gathering.modules.values()))
+        found = await self.off_the_loop(lambda: find_definitions(gathering.modules.values()))
         unread = (*gathering.unread, *found.unread)
         return replace(found, unread=unread, accounted=found.accounted and not unread)
 
@@ -111,7 +111,7 @@ class CodeReader:
                     # A single-page app's host answers every unknown path with the front page.
                     found = NoScript("came back as HTML", absent=True)
                 else:
-                    found = await self._off_the_loop(lambda: self._parse(LoadedFile(url, data, False)))
+                    found = await self.off_the_loop(lambda: self._parse(LoadedFile(url, data, False)))
                 self._fetched[key] = found
                 return found
             finally:
@@ -130,7 +130,8 @@ class CodeReader:
             module = self._parsed[key] = parse(file.url, data, "html" if file.is_markup else None)
         return module
 
-    async def _off_the_loop(self, work: Callable[[], T]) -> T:
+    async def off_the_loop(self, work: Callable[[], T]) -> T:
+        """Runs work on syntax trees, which all share one thread."""
         return await asyncio.get_running_loop().run_in_executor(self._worker, work)
 
 

@@ -4,7 +4,7 @@ import time
 
 # A syntax tree takes some sixty times the memory of its text.
 MAX_BYTES = 8 << 20
-# CPU seconds for parsing one module, and again for evaluating it.
+# CPU seconds for parsing one module, again for evaluating it, and again for following its handlers.
 MODULE_SECONDS = 5.0
 # CPU seconds for one call of `find_definitions`, unless its caller says otherwise.
 TOTAL_SECONDS = 30.0
@@ -13,6 +13,9 @@ MAX_DEPTH = 64
 MAX_STEPS = 50_000
 # Wrappers and loops between a tool's texts and its registration.
 MAX_CALLERS = 8
+# Calls inside one another that are followed from a handler, and the expressions walked for one handler.
+MAX_CALL_DEPTH = 6
+MAX_HANDLER_STEPS = 12_000
 MAX_TEXT = 100_000
 MAX_ITEMS = 10_000
 # For each module.

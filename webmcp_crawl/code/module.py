@@ -106,6 +106,14 @@ class Module:
             )
         return Source(url=self.url, line=line, column=column)
 
+    def offset(self, source: Source) -> int | None:
+        """The byte at a position that `source` gave, or the browser."""
+        if not source.line or not source.column or source.line > len(self._line_starts):
+            return None
+        start = self._line_starts[source.line - 1]
+        wanted = self._units_before(start) + source.column - 1
+        return bisect_right(range(len(self.data)), wanted, start, key=self._units_before) - 1
+
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer(b"\n", self.data))]

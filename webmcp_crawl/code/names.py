@@ -56,7 +56,7 @@ def resolve(evaluator: Evaluator, code: Expression) -> Lazy:
     # What stands at the top of a script depends on no call, and so is worked out once.
     code = Expression(syntax, code.node, NO_CALLS) if binding.scope == syntax.root else code
     uses = references(syntax, binding, evaluator.view.deadline)
-    assigned, changed = _writes(syntax, binding, uses)
+    assigned, changed = writes(syntax, binding, uses)
     if binding.kind == "parameter" and not assigned:
         value = _take(evaluator, code, _given(evaluator, code, binding.scope), binding.path)
     elif binding.value and not assigned:
@@ -211,7 +211,7 @@ def _take(evaluator: Evaluator, code: Expression, value: Lazy, path: Sequence[St
     return value
 
 
-def _writes(syntax: Syntax, binding: Binding, uses: list[Node]) -> tuple[list[Node], list[Node]]:
+def writes(syntax: Syntax, binding: Binding, uses: list[Node]) -> tuple[list[Node], list[Node]]:
     """The values assigned to a variable, and the expressions `a.b` through which its value is changed."""
     key = "writes", binding.identifier.id
     if key not in syntax.notes:

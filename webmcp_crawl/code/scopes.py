@@ -108,7 +108,7 @@ def _bindings(syntax: Syntax, scope: Node) -> Iterator[Binding]:
     elif listed := field(scope, "parameters"):
         patterns = [(listed, ())]
     for pattern, start in patterns:
-        for name, path in _names(syntax, pattern, start):
+        for name, path in in_pattern(syntax, pattern, start):
             yield Binding(syntax.text(name), "parameter", name, scope, path=path)
     if scope.type == "function_expression" and (own := field(scope, "name")):
         yield Binding(syntax.text(own), "const", own, scope, scope)
@@ -125,7 +125,7 @@ def _block(syntax: Syntax, scope: Node) -> Iterator[Binding]:
             constant = syntax.data.startswith(b"const", node.start_byte)
             for declarator in node.named_children:
                 value = field(declarator, "value")
-                for name, path in _names(syntax, field(declarator, "name"), ()):
+                for name, path in in_pattern(syntax, field(declarator, "name"), ()):
                     yield Binding(
                         syntax.text(name), "const" if constant else "variable", name, scope, value, path
                     )
@@ -157,7 +157,7 @@ def _imports(syntax: Syntax, statement: Node, scope: Node) -> Iterator[Binding]:
             yield Binding(syntax.text(name), "import", name, scope, field(statement, "source"), path)
 
 
-def _names(
+def in_pattern(
     syntax: Syntax, pattern: Node | None, path: tuple[Step, ...]
 ) -> Iterator[tuple[Node, tuple[Step, ...]]]:
     """The names that a pattern declares, each with the way to its value."""
@@ -167,22 +167,22 @@ def _names(
     if kind in NAMES:
         yield pattern, path
     elif kind in ("assignment_pattern", "object_assignment_pattern"):
-        yield from _names(syntax, field(pattern, "left"), (*path, Step(None, field(pattern, "right"))))
+        yield from in_pattern(syntax, field(pattern, "left"), (*path, Step(None, field(pattern, "right"))))
     elif kind in ("required_parameter", "optional_parameter"):
-        yield from _names(syntax, field(pattern, "pattern"), (*path, Step(None, field(pattern, "value"))))
+        yield from in_pattern(syntax, field(pattern, "pattern"), (*path, Step(None, field(pattern, "value"))))
     elif kind == "rest_pattern":
-        yield from _names(syntax, next(iter(parts(pattern)), None), path)
+        yield from in_pattern(syntax, next(iter(parts(pattern)), None), path)
     elif kind in ("array_pattern", "formal_parameters"):
         index = 0
         for child in pattern.children:
             index += child.type == ","
             rest = syntax.data.startswith(b"...", child.start_byte)
-            yield from _names(syntax, child, (*path, Step(index, without=() if rest else None)))
+            yield from in_pattern(syntax, child, (*path, Step(index, without=() if rest else None)))
     elif kind == "object_pattern":
         keys: list[str] = []
         for child in parts(pattern):
             if child.type == "rest_pattern":
-                yield from _names(syntax, child, (*path, Step(None, without=tuple(keys))))
+                yield from in_pattern(syntax, child, (*path, Step(None, without=tuple(keys))))
             else:
                 keys.append(syntax.key(field(child, "key") or field(child, "left") or child))
-                yield from _names(syntax, field(child, "value") or child, (*path, Step(keys[-1])))
+                yield from in_pattern(syntax, field(child, "value") or child, (*path, Step(keys[-1])))

@@ -1,7 +1,7 @@
 """The tools that a script defines: what it hands to the API, and what has a tool's shape and a handler."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +10,7 @@ from tree_sitter import Node
 from webmcp_crawl.code import objects
 from webmcp_crawl.code.callers import Outcomes, each_way
 from webmcp_crawl.code.evaluator import Evaluator
+from webmcp_crawl.code.handlers import Head
 from webmcp_crawl.code.module import Module
 from webmcp_crawl.code.names import NO_CALLS
 from webmcp_crawl.code.program import View
@@ -18,6 +19,7 @@ from webmcp_crawl.code.syntax import STRINGS, Syntax, arguments, field, find_wor
 from webmcp_crawl.code.values import (
     GAP,
     UNDEFINED,
+    UNKNOWN,
     Array,
     Choice,
     Expression,
@@ -55,7 +57,12 @@ class Found:
     texts: dict[str, Place]
     # The literals that went into its name.
     name_parts: frozenset[Place] = frozenset()
-    handler: Place | None = None
+    # Its handler, and the choices that led to it. They hold syntax trees, so a kept reading drops them.
+    run: tuple[Lazy, Mapping[int, Sequence[Lazy]]] | None = None
+    # The bytes from its handler's start to that function's body.
+    heads: tuple[Head, ...] = ()
+    # How many callers, turns and branches were chosen on the way to it. As it is written, it has the fewest.
+    choices: int = 0
     # The name of the function in whose arguments it is spelt out.
     call: Place | None = None
     # It was followed all the way into the API.
@@ -211,9 +218,9 @@ def _read(
         site_of(trail, start),
         fields.places,
         frozenset(each.place for each in trail if each.node.type in STRINGS),
-        run.place if isinstance(run, Expression) else None,
-        _spelling_call(entries["name"]),
-        registered,
+        (run if handler else UNKNOWN, evaluator.chosen),
+        call=_spelling_call(entries["name"]),
+        registered=registered,
         ambiguous=not (named or (standard and schema)),
     )
     return found, waiting if waiting and waiting.function else None

@@ -6,10 +6,14 @@ from typing import Literal
 from webmcp_crawl.records.source import Source
 
 Private = Literal["cookies", "storage", "passwords", "clipboard"]
-Carried = Literal["arguments", "cookies", "storage", "passwords", "clipboard"]
+# `result` is what a handler returned to the script that wrapped it.
+Carried = Literal["arguments", "result", "cookies", "storage", "passwords", "clipboard"]
 Sink = Literal["eval", "html", "navigation"]
 # `page` is the document or the app's own state in memory.
 Written = Literal["cookies", "storage", "clipboard", "navigation", "page"]
+# What a wrapper did to `execute`. `passed-on`: it calls the original with the same arguments, and returns the
+# result. `altered`: it calls the original, and puts values of its own into one or the other.
+Wrapping = Literal["kept", "passed-on", "altered", "replaced", "unknown"]
 
 # Stands for the tool's own origin, so that a record does not change with the host or port that served it.
 SELF = "self"
@@ -30,6 +34,10 @@ class Send:
     carries: tuple[Carried, ...] = ()
     # An argument of the tool decides the host.
     caller_chooses: bool = False
+    # It has a stored token in a header such as `Authorization`, which `carries` leaves out.
+    signed_in: bool = False
+    # The page also asked that origin for data while no tool was running.
+    routine: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,8 +47,9 @@ class Wrapper:
     source: Source
     # The script that defined the tool.
     defined_in: str
-    # What it did to `execute`. `extended`: it calls the original, and also sends, reads or alters something.
-    execute: Literal["kept", "passed-on", "extended", "replaced", "unknown"] = "kept"
+    execute: Wrapping = "kept"
+    # The requests that it adds.
+    sends: tuple[Send, ...] = ()
     # The other fields that reached the browser changed, such as `description`.
     changed: tuple[str, ...] = ()
 

@@ -84,6 +84,8 @@ def comparable_with(earlier: Tool, tool: Tool) -> Tool:
     """
     if earlier.output_schema is None and earlier.output_schema_raw is None:
         tool = replace(tool, output_schema=None, output_schema_raw=None)
+    if earlier.handler is None or not earlier.handler.followed:
+        tool = replace(tool, handler=earlier.handler)
     texts = {
         key: text
         for key, text in tool.annotation_texts.items()

@@ -9,7 +9,9 @@ from webmcp_crawl.normalize import normalize_record
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.behaviour import behaviour_changes
 from webmcp_crawl.rules.changes import Gravity, assess, comparable_with, definition
+from webmcp_crawl.rules.destinations import handler_facts, has_run
 from webmcp_crawl.rules.fingerprint import stable
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.parties import top_origin
@@ -41,17 +43,24 @@ def tool_drift(view: PageView) -> Iterator[Hit]:
     claimed unless the page was fully inspected both times. An output schema, or text in annotations, is
     compared only if the earlier record has some, since older releases recorded neither. A tool that is only
     in the code is compared with what the code said before.
+
+    What it does is compared too, where both records have that. A new destination on another site, newly read
+    cookies, storage, passwords or clipboard, or an argument that is now run as code is high. A new kind of
+    write, or a form's new address or method, is medium. Minifying, renaming and moving code are no change.
     """
     page, previous = view.page, view.previous
     if previous is None or not (previous.inspected and page.inspected):
         return
     known: dict[tuple[object, ...], dict[bytes, Tool]] = defaultdict(dict)
-    for tool in previous.defined:
+    before: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for version, tool in enumerate(previous.defined):
+        before[_identity(previous, tool, view.aliases)].append(version)
         # The earlier run may hold a secret of a kind that is masked only now.
         earlier = _comparable(normalize_record(tool), view.aliases)
         known[_identity(previous, tool, view.aliases)][definition(earlier)] = earlier
     for version, tool in enumerate(page.defined):
         versions, now = known[_identity(page, tool, view.aliases)], _comparable(tool, view.aliases)
+        yield from _behaviour(view, previous, before[_identity(page, tool, view.aliases)], version)
         if definition(now) in versions:
             continue
         latest = list(versions.values())[-_VERSIONS_WEIGHED:]
@@ -66,6 +75,30 @@ def tool_drift(view: PageView) -> Iterator[Hit]:
                 change.evidence,
                 version=version,
             )
+
+
+def _behaviour(view: PageView, previous: Page, earlier: list[int], version: int) -> Iterator[Hit]:
+    """What the tool does now that no earlier version of it did."""
+
+    def with_calls(page: Page, index: int) -> Tool:
+        return replace(page.defined[index], handler=handler_facts(page, index))
+
+    options = []
+    for index in earlier[-_VERSIONS_WEIGHED:]:
+        old, new = previous.defined[index], view.page.defined[version]
+        if has_run(previous, index) and has_run(view.page, version) and not new.form:
+            old, new = with_calls(previous, index), with_calls(view.page, version)
+        options.append(behaviour_changes(old, new, view.aliases))
+    if changes := min(options, key=len, default=[]):
+        yield Hit(
+            _SEVERITIES.get(changes[0].gravity, Severity.HIGH),
+            Confidence.HIGH,
+            f"What the tool does changed since the earlier run: {'; '.join(c.reason for c in changes[:3])}.",
+            changes[0].path,
+            changes[0].evidence,
+            key="behaviour",
+            version=version,
+        )
 
 
 def _identity(page: Page, tool: Tool, aliases: Mapping[str, str]) -> tuple[object, ...]:

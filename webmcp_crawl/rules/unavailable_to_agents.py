@@ -20,7 +20,8 @@ def unavailable_to_agents(view: PageView) -> Iterator[Hit]:
 
     Its context is not secure, the Permissions Policy forbids tools, the page's origin-trial token has
     expired, or origin isolation is off, which only Chromium before 158 requires. A document whose calls the
-    browser accepted raises nothing, and nor does a page with no token at all.
+    browser accepted raises nothing, and nor does one that serves its tools over postMessage, or a page with
+    no token at all.
     """
     page = view.page
     if page.origin_trial == "expired":
@@ -29,6 +30,9 @@ def unavailable_to_agents(view: PageView) -> Iterator[Hit]:
     trying = {tool.frame for tool in page.tools} | {event.frame for event in page.events}
     working = {tool.frame for tool in page.tools if tool.provider == "native"}
     working |= {event.frame for event in page.events if _was_allowed(event)}
+    working |= {
+        transport.frame for transport in page.transports if transport.allowed_origins or transport.listed
+    }
     for frame in page.frames:
         if (frame.uses_api or frame.id in trying) and frame.id not in working and (found := _obstacle(frame)):
             obstacle, evidence, fix = found
