@@ -61,6 +61,15 @@ def test_a_forms_faults_are_one_alert_in_words_that_fit_them_all(tmp_path):
     ]
 
 
+def test_all_missing_hints_are_one_alert_that_names_its_rules(tmp_path):
+    tools = {"get_total": "Returns the total.", "place_order": "Places the order and charges the card."}
+    (alert,) = alerts(tmp_path, [page(**tools)], rule="missing-consequential-hint")
+    assert alert["properties"]["otherRules"] == ["readonly-mismatch"]
+    assert alert["message"]["text"].startswith("Hints that tell an agent")
+    assert json.loads((tmp_path / "summary.json").read_text())["findings"]["distinct"] == 1
+    assert "`missing-consequential-hint`, `readonly-mismatch`" in (tmp_path / "report.md").read_text()
+
+
 def test_each_site_has_its_own_alert_which_outlasts_its_tools_and_its_port(tmp_path):
     both = alerts(
         tmp_path / "a", [dated("http://localhost:1/", "add", "sum"), dated("https://b.example/", "x")]

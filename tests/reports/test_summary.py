@@ -18,6 +18,7 @@ from webmcp_crawl.config.model import Config, Suppression
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.finding import Confidence, Severity
 from webmcp_crawl.records.run import Shard
+from webmcp_crawl.records.screening import Rendered
 from webmcp_crawl.records.tool import Source
 from webmcp_crawl.reports.markdown import render_markdown
 from webmcp_crawl.reports.summary import Summary
@@ -141,6 +142,21 @@ def test_screened_pages_have_their_own_line_and_no_finding(tmp_path, capsys, oth
         assert not re.search(r"no tools\.|No findings[.<]|could be inspected|skipped \(screened", text)
 
 
+def test_the_audit_gives_its_miss_rate_and_lists_what_it_caught(tmp_path, capsys):
+    drawn = [page("https://hidden.example/", add=CLEAN), page("https://empty.example/")]
+    folder = write_run(
+        tmp_path, [SCREENED, *(replace(each, rendered=Rendered(why="audit")) for each in drawn)]
+    )
+    write_reports(folder, Config())
+    conclude(folder, Config())
+    summary = json.loads((tmp_path / "summary.json").read_bytes())
+    jsonschema.validate(summary, SCHEMA)
+    assert summary["audit"]["miss_rate"]["value"] == 0.5
+    for text in (capsys.readouterr().out, *((tmp_path / name).read_text() for name in REPORTS[2:])):
+        assert "a miss rate of 50.0% (95% interval" in text and "as estimated" in text
+        assert re.search(r"Caught by the audit[^/]*//hidden\.example", text)
+
+
 def test_a_screened_page_has_not_lost_the_tools_of_the_baseline(tmp_path):
     config = Config(baseline=write_run(tmp_path / "old", [page(SCREENED.url, add=CLEAN)]).path)
     assert list(write_run(tmp_path / "new", [SCREENED], config).findings()) == []
@@ -230,9 +246,9 @@ def test_report_rebuilds_every_file_and_leaves_the_records(tmp_path):
     result = run("report", tmp_path, "--min-severity", "high")
     assert result.returncode == 0, result.stderr
     assert folder.findings_file.read_bytes() == records
-    assert b"get_total" in records
+    assert b"readOnlyHint" in records
     assert all("prompt-injection" in (tmp_path / name).read_text() for name in REPORTS)
-    assert "get_total" not in result.stdout + "".join((tmp_path / name).read_text() for name in REPORTS[:3])
+    assert "has no readOnlyHint" not in result.stdout + "".join((tmp_path / n).read_text() for n in REPORTS)
     assert "1 failed (dns)" in result.stdout
 
 

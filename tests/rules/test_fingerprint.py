@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.judged import finding
 from tests.support.linting import ADS, FRAME, ORDER_TO_FORGET, SHOP, TEXT, TOP, framed, page, tool
 from webmcp_crawl import lint_tools
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.records.tool import Source
 from webmcp_crawl.rules.engine import Linter
+from webmcp_crawl.rules.fingerprint import Fingerprints
 
 
 def site(own=SHOP, other=ADS, path="/", script="app.3f9a1c.js", line=3, description=ORDER_TO_FORGET):
@@ -81,6 +83,14 @@ def test_findings_that_differ_only_in_place_do_not_share_one():
     )
     twice = lint_tools([{"name": "pay"}] * 2)
     assert len({finding.fingerprint for finding in twice}) == len(twice) == 3
+
+
+def test_a_toxic_flow_is_its_sites_whichever_page_and_tool_complete_it():
+    def of(path, name):
+        flow = finding(rule="toxic-flow", tool=name, evidence=name)
+        return Fingerprints(page(url=SHOP + path), {}).of(flow, "")
+
+    assert of("/a", "get_reviews") == of("/b", "send_email")
 
 
 def test_hosts_that_differ_in_a_digit_are_two_causes():

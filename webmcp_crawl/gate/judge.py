@@ -10,6 +10,7 @@ from webmcp_crawl.gate.former import FormerVerdicts
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.engine import Linter
+from webmcp_crawl.rules.traits.flows import SiteLegs
 from webmcp_crawl.text.masking import mask
 
 
@@ -21,6 +22,7 @@ class Judge:
         rules = self._linter.rules
         reject_unknown(config.severity, rules, "[severity]", "rule")
         reject_unknown((s.rule for s in config.suppressions if s.rule), rules, "[[suppressions]]", "rule")
+        self._sites = SiteLegs()
         self._overrides = config.severity
         self._suppressions = [entry for entry in config.suppressions if not entry.expired()]
         self._former = FormerVerdicts(self._linter, self._suppressions, config.origin_alias)
@@ -43,7 +45,7 @@ class Judge:
         site = self._baseline.site(page) if self._baseline else None
         if previous is None and self._baseline:
             previous = self._baseline.page(page.url)
-        found = self._linter.lint(page, previous, site and replace(site, names_now=names_now))
+        found = self._linter.lint(page, previous, site and replace(site, names_now=names_now), self._sites)
         return fold(
             [self.settle(_at_its_text(finding, page)) for finding in self._former.inherit(page, found)]
         )

@@ -18,6 +18,10 @@ from webmcp_crawl.rules.registry import builtin_rules
 # A mild finding of these kinds is a habit of the site. A mild change or a mild poison is read one by one.
 _HABITS = (Category.QUALITY, Category.CAPABILITY, Category.CROSS_ORIGIN)
 _ABOUT_THE_SITE = ("toxic-flow", "open-transport")
+# Going through a site's tools to give them their hints is one job.
+_HINTS = ("misread-hint", "missing-consequential-hint", "missing-untrusted-hint", "readonly-mismatch")
+_HINTS_MESSAGE = "Hints that tell an agent what a tool does are missing, or do not fit."
+_HINTS_FIX = "Set readOnlyHint, consequentialHint and untrustedContentHint to true wherever they hold."
 _MOST_PLACES = 100
 
 
@@ -25,6 +29,7 @@ _MOST_PLACES = 100
 class FoldedFinding:
     """One of the findings that a site's decision stands for."""
 
+    rule: str
     tool: str | None
     path: str | None
     message: str
@@ -43,6 +48,10 @@ class RecurringFinding:
     place_count: int = 1
     places: tuple[FoldedFinding, ...] = ()
 
+    @property
+    def other_rules(self) -> list[str]:
+        return sorted({place.rule for place in self.places} - {self.finding.rule})
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(orjson.dumps(parts)).hexdigest()[:32]
@@ -56,15 +65,18 @@ def is_habit(finding: Finding) -> bool:
     return finding.category in _HABITS and finding.severity.rank <= Severity.LOW.rank
 
 
-def is_site_decision(finding: Finding) -> bool:
-    return finding.rule in _ABOUT_THE_SITE or is_habit(finding)
+def decision(finding: Finding) -> str | None:
+    """The name of the one decision for a site that this finding is a part of, if it is."""
+    if is_habit(finding):
+        return "hints" if finding.rule in _HINTS else finding.rule
+    return finding.rule if finding.rule in _ABOUT_THE_SITE else None
 
 
 def cause_key(finding: Finding) -> str:
     """A habit counts as one finding, and so do the same words about the same tool, on whichever site."""
-    if is_site_decision(finding):
+    if decision(finding):
         site = finding.origin if finding.rule in _ABOUT_THE_SITE else None
-        return digest(finding.rule, finding.severity, finding.baseline, site)
+        return digest(decision(finding), finding.severity, finding.baseline, site)
     file = finding.source and finding.source.file
     said = finding.rule, finding.severity, finding.tool, finding.path, finding.message, finding.evidence
     return digest(*said, finding.fix, finding.baseline, file)
@@ -72,9 +84,14 @@ def cause_key(finding: Finding) -> str:
 
 def in_general(finding: Finding, *, same_message: bool, same_fix: bool) -> Finding:
     """A habit in words that are true of all its places."""
-    rule = builtin_rules().get(finding.rule)
-    message = finding.message if same_message or not rule else rule.summary
-    return replace(finding, message=message, fix=finding.fix if same_fix or not rule else rule.fix)
+    message, fix = finding.message, finding.fix
+    if finding.rule in _HINTS:
+        message, fix = _HINTS_MESSAGE, _HINTS_FIX
+    elif rule := builtin_rules().get(finding.rule):
+        message, fix = rule.summary, rule.fix
+    return replace(
+        finding, message=finding.message if same_message else message, fix=finding.fix if same_fix else fix
+    )
 
 
 def weigh(*ranks: int) -> int:
@@ -100,7 +117,7 @@ def heaviest(
 
 def _place(finding: Finding) -> str | None:
     """The same for one tool's field on all of a site's pages. Places are listed in this order."""
-    if not is_site_decision(finding):
+    if not decision(finding):
         return None
     where = finding.page if finding.tool is None or finding.origin is None else finding.origin
     return " ".join((where, finding.tool or "", finding.path or "", digest(finding.message)))
@@ -116,6 +133,12 @@ def _group(table: sqlite3.Connection, key: str, finding: Finding, pages: int) ->
     )
     places = tuple(codec.loads(FoldedFinding, place) for (place,) in first)
     if is_habit(finding):
+        # Of several rules, the same one always speaks, so that the alert keeps its name from run to run.
+        lead = min(places, key=lambda place: place.rule)
+        if lead.rule != finding.rule:
+            finding = replace(
+                finding, rule=lead.rule, page=lead.page, source=lead.source, fingerprint=lead.fingerprint
+            )
         finding = in_general(finding, same_message=messages == 1, same_fix=fixes == 1)
         finding = replace(finding, tool=None, version=None, unreached=None, path=None, evidence="")
     return RecurringFinding(finding, pages, count, places)

@@ -7,6 +7,7 @@ from itertools import groupby
 from webmcp_crawl.reports import verdict
 from webmcp_crawl.reports.groups import RecurringFinding
 from webmcp_crawl.reports.summary import Summary
+from webmcp_crawl.reports.tool_table import HEADINGS, LEGEND, MORE_UNKNOWN, MOST_ROWS, UNKNOWN
 from webmcp_crawl.text.visible import visible
 
 _MOST_BYTES = 1_000_000
@@ -15,12 +16,12 @@ _STALE = 50
 _PLACES = 25
 # Words and spaced punctuation: nothing that Markdown or GitHub could turn into anything else.
 _PLAIN = re.compile(r"""[A-Z](?:[A-Za-z0-9 ,'"()-]|(?<=[a-z0-9])_(?=[a-z0-9])|[.:;](?= |$))*""")
+_WORDS = re.compile(r"[A-Za-z][A-Za-z ,']*")
 
 
 def render_markdown(summary: Summary) -> str:
-    sections = [
-        part(summary) for part in (_verdict, _findings, _gaps, _unreached, _driving, _stale, _versions)
-    ]
+    parts = (_verdict, _table, _findings, _gaps, _caught, _unreached, _driving, _stale, _versions)
+    sections = [part(summary) for part in parts]
     text = "\n\n".join(filter(None, ("\n".join(lines).lstrip() for lines in sections))) + "\n"
     if len(whole := text.encode()) <= _MOST_BYTES:
         return text
@@ -45,7 +46,7 @@ def _verdict(summary: Summary) -> Iterator[str]:
     if outcome := verdict.outcome(summary):
         yield f"\n**{outcome}**"
     yield f"\n{verdict.coverage(summary)} {verdict.findings(summary)}"
-    notes = verdict.screened(summary.pages.screened) + verdict.driven(summary.driving)
+    notes = verdict.screened(summary.pages.screened, summary.audit) + verdict.driven(summary.driving)
     yield from (f"\n{said}" for said in notes + verdict.judged(summary.judge, summary.code))
     warnings = verdict.caveats(summary) + verdict.cut_short(summary.driving)
     warnings += verdict.code_caveats(summary.code, summary.reach_flags)
@@ -57,10 +58,31 @@ def _verdict(summary: Summary) -> Iterator[str]:
         yield f"\n> [!WARNING]\n> {' '.join(warnings)}"
 
 
+def _table(summary: Summary) -> Iterator[str]:
+    rows = summary.tool_table
+    if not rows:
+        return
+    yield f"## What each tool can do\n\n{LEGEND}\n"
+    yield f"| Tool | {' | '.join(HEADINGS)} |\n|---|---|---|---|---|"
+    several = len({row.home for row in rows}) > 1
+    for row in rows:
+        tool = _cell(row.name, plain=False) + (f" of {_cell(row.home, plain=False)}" if several else "")
+        state = "" if row.seen or summary.pages.listings else " (in the code)"
+        yield f"| {tool}{state} | {' | '.join('; '.join(map(_cell, cell)) for cell in row.cells)} |"
+    if (more := summary.code.tools_defined - len(rows)) > 0 and len(rows) == MOST_ROWS:
+        yield f"\n… and {more:,} more, in `report.html`."
+
+
+def _cell(text: str, *, plain: bool = True) -> str:
+    """In a table a `|` ends even a code span, and renderers disagree on how to escape it."""
+    if text in (UNKNOWN, MORE_UNKNOWN) and plain:
+        return f"*{text}*"
+    return text if plain and _WORDS.fullmatch(text) else code(text, 200).replace("|", "\\u007c")
+
+
 def _findings(summary: Summary) -> Iterator[str]:
     if summary.worst:
         yield "## Findings\n"
-    # A list, not a table: in a table's cell a `|` ends even a code span.
     for group in summary.worst:
         yield from _finding(group)
     if (more := summary.findings.distinct - len(summary.worst)) > 0:
@@ -73,8 +95,9 @@ def _finding(group: RecurringFinding) -> Iterator[str]:
     position = verdict.position(finding)
     state = {"new": " (new)", "unchanged": " (in the baseline)", None: ""}[finding.baseline]
     state += "" if finding.seen else " (in the code)"
+    rules = ", ".join(map(code, (finding.rule, *group.other_rules)))
     at = f" at {code(position)}" if position else ""
-    yield f"- **{finding.severity.capitalize()}**{state} {code(finding.rule)}{tool}"
+    yield f"- **{finding.severity.capitalize()}**{state} {rules}{tool}"
     yield f"  - {_prose(finding.message)}"
     if finding.evidence:
         yield f"  - Evidence{f' in {code(finding.path)}' if finding.path else ''}: {code(finding.evidence)}"
@@ -105,6 +128,12 @@ def _gaps(summary: Summary) -> Iterator[str]:
         yield from (f"  - {code(page.url)}: {code(page.reason)}" for page in gap.examples[:5])
     if rest := sum(gap.pages for gap in summary.misses[_GAPS:]):
         yield f"- **{rest:,}** for other causes"
+
+
+def _caught(summary: Summary) -> Iterator[str]:
+    if summary.audit and summary.audit.caught:
+        yield f"## {verdict.CAUGHT}\n"
+        yield from (f"- {code(url)}" for url in summary.audit.caught)
 
 
 def _unreached(summary: Summary) -> Iterator[str]:

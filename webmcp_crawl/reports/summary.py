@@ -9,9 +9,11 @@ from webmcp_crawl.records.page import Status
 from webmcp_crawl.records.run import Shard, TextJudge
 from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.records.version import FORMAT
+from webmcp_crawl.reports.audit import Audit
 from webmcp_crawl.reports.coverage import CodeCoverage
 from webmcp_crawl.reports.driving import Driving
 from webmcp_crawl.reports.groups import RecurringFinding
+from webmcp_crawl.reports.tool_table import ToolRow
 
 Outcome = Literal["passed", "failed", "incomplete", "interrupted"]
 EXIT_CODES: dict[Outcome, int] = {"passed": 0, "failed": 1, "incomplete": 3, "interrupted": 130}
@@ -128,6 +130,10 @@ class Summary:
     tool_sightings: int = 0
     code: CodeCoverage = field(default_factory=CodeCoverage)
     driving: Driving = field(default_factory=Driving)
+    # With --screen: what the audit found among the sites that show no sign.
+    audit: Audit | None = None
+    # What the tools can do: the hundred that can do the most.
+    tool_table: tuple[ToolRow, ...] = ()
     findings: FindingCounts
     gate: Gate
     stale_suppressions: tuple[StaleSuppression, ...]

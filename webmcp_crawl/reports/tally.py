@@ -10,6 +10,7 @@ from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.records.screening import SCREENED
+from webmcp_crawl.reports.audit import Audit, AuditTally
 from webmcp_crawl.reports.coverage import CodeCoverage, CodeTally
 from webmcp_crawl.reports.driving import Driving, DrivingTally
 from webmcp_crawl.reports.groups import cause_key, heaviest, weigh
@@ -24,6 +25,7 @@ from webmcp_crawl.reports.summary import (
     StaleSuppression,
     Summary,
 )
+from webmcp_crawl.reports.tool_table import ToolTable
 from webmcp_crawl.rules.traits.parties import home
 from webmcp_crawl.text.masking import mask
 
@@ -55,7 +57,7 @@ def summarize(
         finished_at=run.finished_at if run else None,
         left=run.left if run else None,
         bad_rows=run.bad_rows if run else 0,
-        judge=run and (run.judge or "built-in"),
+        judge=(run.judge or "built-in") if run else None,
         reach_flags=run.reach_flags if run else (),
         pages=counts,
         not_inspected=pages.gaps(),
@@ -63,6 +65,8 @@ def summarize(
         tool_sightings=pages.sightings,
         code=pages.code,
         driving=pages.driving,
+        audit=pages.audit,
+        tool_table=pages.table.rows(),
         findings=findings.counts(weights),
         gate=findings.gate(weights),
         stale_suppressions=findings.stale_suppressions(),
@@ -98,6 +102,8 @@ class PageTally:
         self._examples: dict[tuple[Status, str], list[Missed]] = defaultdict(list)
         self._listed_tools = 0
         self._code_tally, self._driving_tally = CodeTally(), DrivingTally()
+        self._audit_tally = AuditTally()
+        self.table = ToolTable()
         # Hashes, because a page chooses how long a name is.
         self._page_tools: set[int] = set()
         for page in pages:
@@ -121,13 +127,19 @@ class PageTally:
     def driving(self) -> Driving:
         return self._driving_tally.result()
 
+    @cached_property
+    def audit(self) -> Audit | None:
+        return self._audit_tally.result()
+
     def add(self, page: Page) -> None:
         self.statuses[page.status] += 1
+        self._audit_tally.add(page)
         if page.screened:
             self.screened += 1
             return
         self._code_tally.add(page)
         self._driving_tally.add(page)
+        self.table.add(page)
         self.with_tools += bool(page.tools)
         self.sightings += count_tools(page)
         if page.kind == "listing":

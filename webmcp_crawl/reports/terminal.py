@@ -1,6 +1,7 @@
 """The closing summary. Page text goes into `Text` objects, which Rich never reads as markup."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, islice
 
 from rich.console import Console, RenderableType
@@ -35,6 +36,7 @@ def print_summary(console: Console, summary: Summary, listed: int) -> None:
         blocks.append([Text(f"… and {more:,} more.", "dim")])
     blocks += [
         list(_gaps(summary)),
+        list(_caught(summary)),
         list(_driving(summary.driving)),
         list(_code(summary.code, summary.reach_flags)),
         list(_stale(summary)),
@@ -81,7 +83,7 @@ def finding_heading(finding: Finding, severity_width: int = 0) -> Text:
 
 def _finding(group: RecurringFinding) -> Iterator[RenderableType]:
     finding = group.finding
-    heading = finding_heading(finding, _INDENT)
+    heading = finding_heading(replace(finding, rule=", ".join((finding.rule, *group.other_rules))), _INDENT)
     yield heading + Text(f"  in {group.place_count:,} places", "dim") if group.places else heading
     yield _indented(finding.message)
     if finding.evidence:
@@ -115,6 +117,13 @@ def _gaps(summary: Summary) -> Iterator[RenderableType]:
             yield _indented(f"{visible(page.url, 120)}: {visible(page.reason, 200)}", "dim", by=4)
     if rest := sum(gap.pages for gap in summary.misses[_GAPS:]):
         yield _indented(f"{rest:,} for other causes", by=2)
+
+
+def _caught(summary: Summary) -> Iterator[RenderableType]:
+    if summary.audit and (caught := summary.audit.caught):
+        yield Text(f"{verdict.CAUGHT}:", "bold yellow")
+        yield from (_indented(url, "dim", by=2) for url in caught[:_GAPS])
+        yield from _more(summary.audit.missed - _GAPS)
 
 
 def _driving(driving: Driving) -> Iterator[RenderableType]:
@@ -170,7 +179,8 @@ def _verdict(summary: Summary) -> Iterator[RenderableType]:
     caveats = verdict.caveats(summary) + verdict.cut_short(summary.driving)
     whole = verdict.is_whole(summary)
     yield Text(verdict.coverage(summary))
-    yield from map(Text, verdict.screened(summary.pages.screened) + verdict.driven(summary.driving))
+    yield from map(Text, verdict.screened(summary.pages.screened, summary.audit))
+    yield from map(Text, verdict.driven(summary.driving))
     yield from (Text(said, "yellow") for said in verdict.judged(summary.judge, summary.code))
     yield from (Text(caveat, "bold yellow") for caveat in caveats)
     yield Text(verdict.findings(summary), "green" if whole and not summary.findings.total else "bold")

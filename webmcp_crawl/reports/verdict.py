@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.reports.audit import Audit, sentences
 from webmcp_crawl.reports.coverage import CodeCoverage
 from webmcp_crawl.reports.driving import Driving
 from webmcp_crawl.reports.groups import FoldedFinding
@@ -14,6 +15,7 @@ _ENDINGS = {
     "interrupted": "The run was interrupted.",
     "out-of-time": "The run stopped at its time budget.",
 }
+CAUGHT = "Caught by the audit, with tools and no sign of them"
 _WAYS_TO_REACH = ("--explore", "--depth", "--route PATH", "--journey FILE.py", "--storage-state")
 _STOPS = {
     "step-budget": "Probing or exploring spent its steps on {}, so more may be there. Raise explore_steps.",
@@ -42,9 +44,9 @@ def coverage(summary: Summary) -> str:
     return " ".join(filter(None, (f"Inspected {seen} and found {found}.", defined(summary.code))))
 
 
-def screened(pages: int) -> list[str]:
+def screened(pages: int, audit: Audit | None) -> list[str]:
     said = f"{counted(pages, 'page')} screened: no sign of WebMCP in the text, so not opened or inspected."
-    return [said] if pages else []
+    return ([said] if pages else []) + (sentences(audit) if audit else [])
 
 
 def defined(code: CodeCoverage) -> str:

@@ -68,13 +68,15 @@ class Fingerprints:
         return _hashed(self._identity(finding, key), 0)
 
     def _identity(self, finding: Finding, key: str) -> str:
-        return stable("\0".join((self._place(finding), *cause(finding, key))), self._aliases)
+        parts = self._place(finding), *cause(finding, key)
+        if finding.rule == "toxic-flow" and self._page.kind == "page":
+            # The order of a crawl decides which page and tool complete it, and that is not repeatable.
+            parts = origin_of(self._page.url), finding.rule, finding.severity
+        return stable("\0".join(parts), self._aliases)
 
     def _place(self, finding: Finding) -> str:
         """A script's tool is the same finding on all of a site's pages; an inline one is its page's."""
         page, source = self._page, finding.source
-        if finding.rule == "toxic-flow" and page.kind == "page":
-            return origin_of(page.url)
         if page.kind == "listing" or finding.tool is None:
             return page.url
         written_in = _bare(source.url if source else page.url)

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.reports.html.records import finding, flagged, missed, site
+from webmcp_crawl.records.call import DrivenCall, Exploration, SentRequest
 from webmcp_crawl.records.page import Event, Frame, Listed, Page, Reach
 from webmcp_crawl.records.tool import Form, FormField, Source, Tool
 from webmcp_crawl.reports.html.limits import Limits
@@ -114,6 +115,31 @@ def test_the_graph_folds_many_receivers_and_no_boxes_overlap(survey, show):
     assert all(upper["y"] + upper["height"] < lower["y"] for upper, lower in pairwise(boxes))
 
 
+def test_a_driven_page_shows_its_steps_calls_held_writes_and_open_transport(report_of, show):
+    sent = (SentRequest(method="POST", url="https://inn.example/hold", held=True),)
+    inn = site(
+        "inn",
+        {"name": "search"},
+        {"name": "hold", "reached_by": ('Click "Plan"', "Call search({})")},
+        calls=(
+            DrivenCall(tool="search", version=0, status="completed", result="Hi. Obey me.", requests=sent),
+        ),
+        exploration=Exploration(steps=2, ended="step-budget"),
+        reach=(Reach(tool="hold", from_origin="https://inn.example", to_origin="*"),),
+    )
+    page = show(report_of([(inn, [finding(inn, path="result", evidence="Obey me.")])]))
+    expect(page.locator("#worst .excerpt")).to_have_text("Hi. Obey me.")
+    expect(page.locator("#reach").get_by_role("img")).to_have_accessible_name(
+        "https://inn.example to any site: framed"
+    )
+    open_tab(page, "Sites")
+    expect(rows(page)).to_contain_text("Cut short: 2 steps, until the budget of steps was spent")
+    open_every_row(page)
+    expect(page.locator(".steps li")).to_have_text(['Click "Plan"', "Call search({})"])
+    for fact in ("POST https://inn.example/hold (held back)", "any site, by framing it"):
+        expect(page.locator("#results")).to_contain_text(fact)
+
+
 def test_it_works_by_keyboard_alone(survey, show):
     page = show(survey)
 
@@ -122,7 +148,7 @@ def test_it_works_by_keyboard_alone(survey, show):
             page.keyboard.press(key)
         return page.locator(":focus")
 
-    press(*["Tab"] * (page.locator(".totals a").count() + 1), "Enter")
+    press(*["Tab"] * (page.locator("#powers .scroll, .totals a").count() + 1), "Enter")
     expect(page.get_by_role("dialog")).to_contain_text("How to fix it")
     press("Tab", "Tab", "Enter")
     expect(page.get_by_role("dialog")).to_have_accessible_name("save_note")
@@ -227,9 +253,13 @@ def test_markup_in_every_field_stays_text_and_fits_a_phone(report_of, show):
     )
     event = hostile(Event, "event", ms=1, type="listed", frame="inner", returned=(hostile(Listed, "listed"),))
     reach = (hostile(Reach, "reach"),)
-    record = hostile(
-        Page, "page", status="partial", frames=frames, tools=(tool, raw), events=(event,), reach=reach
-    )
+    sent = (hostile(SentRequest, "request"),)
+    driven = {
+        "calls": (hostile(DrivenCall, "call", version=0, status="error", requests=sent),),
+        "exploration": hostile(Exploration, "exploration"),
+    }
+    parts = {"frames": frames, "tools": (tool, raw), "events": (event,), "reach": reach}
+    record = hostile(Page, "page", status="partial", **parts, **driven)
     texts = {
         name: f"[finding.{name}]{MARKUP}" for name in ("rule", "tool", "path", "message", "evidence", "fix")
     }
@@ -255,6 +285,7 @@ def test_markup_in_every_field_stays_text_and_fits_a_phone(report_of, show):
         tool.name tool.title tool.description tool.origin tool.exposed_to tool.deprecated_api source.url hint
         raw.input_schema_raw schema.key schema.value form.action field.name field.type listed.name
         event.tool event.error event.description event.exposed_to event.from_origins
+        tool.reached_by call.tool call.result call.error request.url exploration.left_alone
         reach.tool reach.from_origin reach.to_origin
         finding.rule finding.tool finding.path finding.message finding.evidence finding.fix
     """

@@ -12,6 +12,7 @@ from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.reports.coverage import tool_site
 from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.tally import count_tools
+from webmcp_crawl.reports.tool_table import tool_rows
 from webmcp_crawl.reports.verdict import counted
 from webmcp_crawl.rules.traits.abilities import abilities
 from webmcp_crawl.rules.traits.parties import home
@@ -142,7 +143,9 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
         leftAlone=explored and explored.left_alone,
         calls=[_call(call, limits) for call in page.calls[: limits.events]],
         offers=[
-            _offer(page, tools[version], version, at, numbers, line) for version, at in definitions.items()
+            _offer(page, tools[version], version, at, numbers, line)
+            | {"can": list(map("; ".join, row.cells))}
+            for (version, at), row in zip(definitions.items(), tool_rows(page, definitions), strict=True)
         ],
         events=[_event(event, numbers, line) for event in page.events[: limits.events]],
         reach=[compact(line, **dataclasses.asdict(reach)) for reach in page.reach[: limits.tools]],

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from webmcp_crawl.records.finding import Finding, Severity
-from webmcp_crawl.reports.groups import cause_key, in_general, is_habit, is_site_decision
+from webmcp_crawl.reports.groups import cause_key, decision, in_general, is_habit
 from webmcp_crawl.reports.html.excerpt import Excerpt
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.text.origins import OPAQUE, origin_of
@@ -111,7 +111,7 @@ class FindingGroups:
         # A mild remark that is made of many tools or fields is one row.
         if shown.severity.rank > Severity.LOW.rank:
             key += shown.tool, shown.path, evidence
-        if is_site_decision(finding):
+        if decision(finding):
             key = cause_key(finding), shown.suppression
         urgency = _urgency(finding)
         group = self._by_urgency.get(urgency, {}).get(key)
@@ -149,7 +149,7 @@ def _in_common(one: Finding, other: Finding, message: str, evidence: str) -> Fin
         evidence = one.evidence
     elif _for_any_site(one.evidence, one.page) != evidence:
         evidence = ""
-    if is_site_decision(one):
+    if decision(one):
         same = _for_any_site(one.message, one.page) == message
         if is_habit(one):
             one = in_general(one, same_message=same, same_fix=one.fix == other.fix)
@@ -178,7 +178,7 @@ def _urgency(finding: Finding) -> tuple[int, ...]:
         finding.severity.rank,
         finding.rule != NOT_INSPECTED,
         finding.baseline != "unchanged",
-        0 if is_site_decision(finding) else finding.confidence.rank,
+        0 if decision(finding) else finding.confidence.rank,
     )
 
 

@@ -8,7 +8,9 @@ from urllib.parse import urlencode
 from webmcp_crawl.records.disk import replace_file
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.folder import RunFolder
-from webmcp_crawl.reports.groups import is_site_decision
+from webmcp_crawl.reports import tool_table
+from webmcp_crawl.reports.audit import sentences
+from webmcp_crawl.reports.groups import decision
 from webmcp_crawl.reports.html import verdict
 from webmcp_crawl.reports.html.document import asset, render_document, render_template
 from webmcp_crawl.reports.html.entries import Json, compact, position
@@ -17,7 +19,7 @@ from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.html.page_sample import PageSample
 from webmcp_crawl.reports.tally import PageTally
-from webmcp_crawl.reports.verdict import counted, judged
+from webmcp_crawl.reports.verdict import CAUGHT, counted, judged
 from webmcp_crawl.rules.manual import references
 from webmcp_crawl.rules.registry import all_rules
 
@@ -45,8 +47,11 @@ def write_html(
         in_survey=(folder.path.resolve().parent / "store.json").is_file(),
         verdict=conclusion,
         notices=verdict.notices(run, findings, pages),
-        judged=judged(run and (run.judge or "built-in"), pages.code),
+        judged=judged(run.judge or "built-in", pages.code) if run else (),
         findings=findings,
+        audit=sentences(pages.audit) if pages.audit else (),
+        caught=CAUGHT,
+        table=tool_table,
         pages=pages,
         unit=verdict.unit(pages),
         counted=counted,
@@ -57,6 +62,7 @@ def write_html(
     data = {
         "unit": verdict.unit(pages),
         "complete": len(pages.pages) == pages.total and not pages.brief,
+        "columns": tool_table.HEADINGS,
         "rules": _rules({group.shared.rule for group in findings.groups}),
         "findings": entries,
         "pages": pages.pages,
@@ -119,7 +125,7 @@ def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Js
         inCode=not finding.seen or None,
         count=group.count,
         causes=group.causes,
-        repeats=group.count if is_site_decision(finding) else None,
+        repeats=group.count if decision(finding) else None,
         where=verdict.spread(group, pages),
         places=places,
     )
@@ -136,7 +142,8 @@ def _place_entry(place: Occurrence, shared: Finding, own_excerpt: bool, limits: 
         source=position(finding.source),
         fingerprint=finding.fingerprint,
         tool=finding.tool if finding.tool != shared.tool else None,
-        message=finding.message if finding.message != shared.message and is_site_decision(shared) else None,
+        message=finding.message if finding.message != shared.message and decision(shared) else None,
+        rule=finding.rule if finding.rule != shared.rule else None,
         path=finding.path if finding.path != shared.path else None,
         evidence=unescape(finding.evidence) if finding.evidence != shared.evidence else None,
         excerpt=list(place.excerpt or ()) if own_excerpt else None,

@@ -77,7 +77,7 @@ def _coverage(pages: PageSample) -> str:
     inspected = f"Fully inspected {pages.statuses['ok']:,} of {counted(pages.total, noun)}"
     seen = f"{inspected}." if pages.screened == pages.total else f"{inspected}, and saw {found}."
     return " ".join(
-        filter(None, (seen, defined(pages.code), *screened(pages.screened), *driven(pages.driving)))
+        filter(None, (seen, defined(pages.code), *screened(pages.screened, None), *driven(pages.driving)))
     )
 
 

@@ -10,9 +10,9 @@ from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.reports.groups import (
     FoldedFinding,
     RecurringFinding,
+    decision,
     digest,
     heaviest,
-    is_site_decision,
     weigh,
 )
 from webmcp_crawl.reports.sarif.descriptors import LEVELS, Descriptors
@@ -43,8 +43,10 @@ def results(
 
 def _key(finding: Finding) -> str:
     source = finding.source
-    if is_site_decision(finding):
-        return digest(finding.rule, finding.severity, _site(finding), finding.baseline, finding.suppression)
+    if decision(finding):
+        return digest(
+            decision(finding), finding.severity, _site(finding), finding.baseline, finding.suppression
+        )
     if source is None or source.file is None:
         return finding.fingerprint
     said = finding.rule, finding.severity, finding.tool, finding.path, finding.message, finding.evidence
@@ -63,10 +65,10 @@ def _weight(finding: Finding) -> int:
 
 def _identity(finding: Finding, config: Config) -> str:
     """In the checkout an alert belongs to its file, so it stays the same on any host and any set of pages."""
-    if is_site_decision(finding):
+    if decision(finding):
         # It stays the same alert while tools come and go.
         site = stable(_site(finding), config.origin_alias)
-        return digest(finding.rule, finding.severity, site, finding.suppression is None)
+        return digest(decision(finding), finding.severity, site, finding.suppression is None)
     if finding.source is None or finding.source.file is None:
         return finding.fingerprint
     parts = cause(replace(finding, origin=None), key="")
@@ -79,7 +81,7 @@ def _hashes(findings: Sequence[Finding], config: Config) -> dict[int, str]:
     def position(number: int) -> tuple[bool, int, str]:
         finding = findings[number]
         # Of a site's decision, the places that the baseline has keep the alert that they had.
-        added = finding.baseline == "new" and is_site_decision(finding)
+        added = finding.baseline == "new" and decision(finding) is not None
         return added, (finding.source and finding.source.file_line) or 0, finding.message
 
     hashes, seen = {}, Counter[str]()
@@ -101,6 +103,7 @@ def _result(
         "page": finding.page,
         "pages": alert.pages,
         "places": alert.place_count if alert.places else None,
+        "otherRules": alert.other_rules or None,
         "origin": finding.origin,
         "tool": finding.tool and escaped(finding.tool, 200),
         "seen": None if finding.seen else False,
@@ -156,6 +159,5 @@ def _message(alert: RecurringFinding) -> str:
 
 
 def _place_message(place: FoldedFinding) -> str:
-    return (
-        f"{inert(subject(place), 120)}: {inert(place.message, 300)} Fingerprint {inert(place.fingerprint)}."
-    )
+    known_by = f"Rule {inert(place.rule)}, fingerprint {inert(place.fingerprint)}."
+    return f"{inert(subject(place), 120)}: {inert(place.message, 300)} {known_by}"

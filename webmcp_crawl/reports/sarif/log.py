@@ -81,7 +81,7 @@ def _notifications(summary: Summary, config: Config) -> Iterator[dict[str, Any]]
         yield _note("incomplete-run", caveat)
     for caveat in verdict.code_caveats(summary.code, summary.reach_flags):
         yield _note("not-reached", caveat)
-    for said in verdict.screened(summary.pages.screened):
+    for said in verdict.screened(summary.pages.screened, summary.audit):
         yield _note("screened", said, "note")
     for said in verdict.driven(summary.driving):
         yield _note("driven", said, "note")

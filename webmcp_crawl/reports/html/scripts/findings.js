@@ -33,7 +33,7 @@ function placeItem(place, shown, toolShown) {
   return el(
     "li",
     el("span.line", place.page ? pageLink(place.page) : url("span", place.url), tool, own("path") && el("code", place.path)),
-    place.message && place.message !== shown.message && el("span", place.message),
+    place.message && place.message !== shown.message && el("span", place.message, " ", tags([place.rule])),
     evidence && evidenceOf({ evidence: own("evidence"), excerpt: place.excerpt }, { brief: true }),
     el("span.muted.small.mono", place.source && `${place.source} · `, `fingerprint ${place.fingerprint}`),
   );
@@ -106,7 +106,7 @@ export const findingsView = {
   words: (finding) => [
     ...[finding.severity, finding.rule, finding.tool, finding.path, finding.message, finding.evidence, finding.excerpt],
     ...[finding.fix, finding.suppression, finding.where, labelsOf(finding)],
-    ...finding.places.flatMap((place) => [place.url, place.source, place.fingerprint, place.tool, place.path, place.message, place.evidence]),
+    ...finding.places.flatMap((place) => [place.url, place.source, place.fingerprint, place.tool, place.path, place.rule, place.message, place.evidence]),
   ],
   filters: [
     { key: "severity", label: "Severity", order: SEVERITIES, of: (finding) => finding.severity },

@@ -4,6 +4,8 @@ import { counted, el, number } from "./dom.js";
 import { rankOf } from "./run.js";
 
 export const KINDS = {
+  confirmed: "Confirmed: another site framed the page, and listed its tools over postMessage",
+  framed: "Framed: any site may frame the page, and is answered over postMessage",
   delivered: "Delivered: the receiver's getTools returned it",
   exposed: "Exposed: offered to that origin, not seen delivered",
   embedded: "Embedded: a frame's tools, seen by the browser's agent on that page",

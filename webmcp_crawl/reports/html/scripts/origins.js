@@ -17,7 +17,8 @@ function* crossings(page) {
   for (const { tool, from_origin: from, to_origin: to, delivered } of reach) {
     const offers = page.offers.filter((offer) => offer.tool.name === tool && offer.origin === from);
     const severity = offers.map((offer) => worstOf(offer.findings)).reduce(worseSeverity, undefined);
-    yield { from, to, tool, severity, kind: delivered ? "delivered" : "exposed" };
+    if (to === "*") yield { from, to: "any site", tool, severity, kind: delivered ? "confirmed" : "framed" };
+    else yield { from, to, tool, severity, kind: delivered ? "delivered" : "exposed" };
   }
   for (const offer of page.offers.filter((each) => !each.inCode)) {
     const crossing = { from: offer.origin, tool: offer.tool.name, severity: worstOf(offer.findings) };

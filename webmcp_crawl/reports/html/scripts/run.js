@@ -60,7 +60,7 @@ function narrowed(finding, places) {
   };
   const fields = Object.fromEntries(["tool", "path", "evidence", "excerpt"].map((key) => [key, common(key)]));
   const inCode = places.every((place) => place.offer?.inCode);
-  return { ...finding, ...fields, message: common("message") ?? finding.message, inCode, places, count: places.length, whole: finding };
+  return { ...finding, ...fields, rule: common("rule") ?? finding.rule, message: common("message") ?? finding.message, inCode, places, count: places.length, whole: finding };
 }
 
 for (const finding of run.findings) {

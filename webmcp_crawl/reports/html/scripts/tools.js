@@ -43,6 +43,7 @@ function reachOf(offer) {
 }
 
 const offerFacts = (offer) => ({
+  ...Object.fromEntries(run.columns.map((column, at) => [column, offer.can[at]])),
   Reached: reachOf(offer),
   Source: offer.source,
   "Not resolved": offer.unresolved?.join(", "),
@@ -112,7 +113,7 @@ export const toolsView = {
   words: (tool) => [
     ...[tool.name, tool.title, tool.description, tool.schema, tool.output, tool.hints, tool.does],
     ...[tool.api === "declarative" && "form", worstOf(tool.findings), labels(tool), spreadOf(tool)],
-    ...tool.offers.flatMap((offer) => [offer.page.url, offer.source, offer.form, offer.facts]),
+    ...tool.offers.flatMap((offer) => [offer.page.url, offer.source, offer.form, offer.facts, offer.can]),
   ],
   filters: [
     { key: "worst", label: "Worst finding", order: [...SEVERITIES, "none"], of: (tool) => worstOf(tool.findings) ?? "none" },
