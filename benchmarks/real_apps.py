@@ -17,7 +17,7 @@ from benchmarks.crawl import OFFLINE
 from webmcp_crawl.records.folder import RunFolder
 
 _SECONDS_AN_APP = 600
-_COLUMNS = ("pages", "not ok", "defined", "seen", "unreached", "missed", "false", "seconds")
+_COLUMNS = ("pages", "not ok", "defined", "seen", "unreached", "missed", "false", "steps", "seconds")
 
 
 def _words(file: Path) -> list[str]:
@@ -39,12 +39,13 @@ def measure(app: Path, flags: list[str]) -> tuple[int, ...]:
     unreached = {tool.name for page in pages for tool in page.unreached} - seen
     defined = set(_words(app.with_name(f"{app.name}.tools"))) or seen | unreached
     missed, false = defined - seen - unreached, (seen | unreached) - defined
-    for label, names in (("missed", missed), ("false", false)):
+    for label, names in (("missed", missed), ("false", false), ("unreached", unreached)):
         if names:
             print(f"  {app.name}, {label}: {sorted(names)!a}", file=sys.stderr)
     not_ok = sum(not page.inspected for page in pages)
     found = len(seen & defined), len(unreached & defined)
-    return len(pages), not_ok, len(defined), *found, len(missed), len(false), seconds
+    steps = sum(page.exploration.steps for page in pages if page.exploration)
+    return len(pages), not_ok, len(defined), *found, len(missed), len(false), steps, seconds
 
 
 def _show(name: str, row: tuple[object, ...]) -> None:
@@ -55,12 +56,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("builds", type=Path)
     options, flags = parser.parse_known_args()
+    apps = sorted(each for each in options.builds.glob("*") if each.is_dir())
+    if not apps:
+        parser.error(f"{options.builds} holds no folder. Give a folder with one finished build in each.")
     _show("", _COLUMNS)
     rows = []
-    for app in sorted(each for each in options.builds.iterdir() if each.is_dir()):
+    for app in apps:
         rows.append(measure(app, flags))
         _show(app.name, rows[-1])
-    _show("all", tuple(map(sum, zip(*rows, strict=True))))
+    total = dict(zip(_COLUMNS, map(sum, zip(*rows, strict=True)), strict=True))
+    _show("all", tuple(total.values()))
+    print(
+        f"{total['seen']} of {total['defined']} tools seen. The slowest app took {max(row[-1] for row in rows)} s."
+    )
 
 
 if __name__ == "__main__":
