@@ -64,11 +64,10 @@ def main() -> None:
     for app in apps:
         rows.append(measure(app, flags))
         _show(app.name, rows[-1])
+    slowest = max(row[-1] for row in rows)
     total = dict(zip(_COLUMNS, map(sum, zip(*rows, strict=True)), strict=True))
     _show("all", tuple(total.values()))
-    print(
-        f"{total['seen']} of {total['defined']} tools seen. The slowest app took {max(row[-1] for row in rows)} s."
-    )
+    print(f"{total['seen']} of {total['defined']} tools seen. The slowest app took {slowest} s.")
 
 
 if __name__ == "__main__":

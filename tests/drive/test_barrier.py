@@ -4,15 +4,18 @@ import base64
 import contextlib
 import hashlib
 import ssl
+import subprocess
 from itertools import cycle
+from pathlib import Path
 from urllib.parse import unquote
 
+import playwright
 import pytest
 
 from tests.support.browsers import BUILDS, executable
 from tests.support.crawl import Scanned
 from tests.support.tls import self_signed
-from tests.support.web import Seen, Web
+from tests.support.web import SITES, Seen, Web
 
 PAGE = "drive/writes/"
 KINDS = ("frame", "cross-site", "sandboxed", "worker", "blob-worker", "shared-worker", "service-worker")
@@ -96,3 +99,19 @@ def test_each_of_those_writes_arrives_when_writes_are_allowed(tmp_path):
     assert writes(web) >= {f"{realm}/{way}" for realm in REALMS for way in WAYS}
     assert writes(web) >= {f"top/{way}" for way in PAGES_WAYS}
     assert "held" not in {event["type"] for event in run.page(PAGE)["events"]}
+
+
+def test_a_message_is_held_on_a_socket_inside_http2(tmp_path):
+    self_signed(tmp_path)
+    node = Path(playwright.__file__).parent / "driver/node"
+    command = [node, SITES / PAGE / "http2.cjs", tmp_path / "server.pem"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            run = Scanned(
+                tmp_path / "run", [f"https://site.localhost:{int(server.stdout.readline())}/"], *FLAGS
+            )
+        finally:
+            server.kill()
+        assert server.stdout.read().split() == ["opened"]
+    [request] = run.ok("/")["calls"][0]["requests"]
+    assert (request["method"], request["body"], request["held"]) == ("SEND", "write", True)

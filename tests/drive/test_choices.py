@@ -50,7 +50,7 @@ def test_which_lists_may_be_driven(plan, urls, complaint):
     [
         ("{ me { id } }", True),
         (
-            '# mutation\nquery Q($a: In = {b: "} mutation {"}) { subscription { ...F } } fragment F on S { id }',
+            '# mutation\nquery Q($a: In = {b: "} mutation {"}) { subscription { ...F } } fragment F on S{a}',
             True,
         ),
         ("mutation { pay }", False),
@@ -91,6 +91,8 @@ def test_a_harmless_label(label):
         ("wrap_up", "Use this to log the user out.", True),
         ("finish", "Checks the cart. Then places the order.", True),
         ("removeFromCart", "", True),
+        ("submitForm", "", True),
+        ("blog_get_post", "", False),
         ("get_profile", "Returns the user's name and email.", False),
         ("get_payment_methods", "Lists the ways to pay.", False),
         ("search_products", "Finds products to buy.", False),

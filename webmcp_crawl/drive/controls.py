@@ -10,7 +10,7 @@ from playwright.async_api import ElementHandle, Frame, JSHandle, Page
 from playwright.async_api import Error as BrowserError
 
 from webmcp_crawl.capture.scripts import script
-from webmcp_crawl.drive.safety import is_guarded, is_risky_address, is_risky_label
+from webmcp_crawl.drive.safety import is_guarded, is_risky_address, is_risky_label, is_weighty_button
 from webmcp_crawl.drive.samples import Samples
 from webmcp_crawl.drive.scope import is_within
 
@@ -70,6 +70,7 @@ class Control:
         asked = _ASSENT.match(self.label) and not _CONSENT_FRAME.search(self.question)
         return bool(
             is_risky_label(self.clues)
+            or (not self.href and is_weighty_button(self.label, submits=bool(self.fields)))
             or is_risky_address(self.href)
             or (asked and (is_risky_label(self.question) or "sure" in self.question))
             or any(is_guarded(field.kind, field.autocomplete) for field in self.fields)

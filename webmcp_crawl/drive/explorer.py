@@ -212,8 +212,10 @@ class Explorer:
             if self._is_safe(tool)
             for arguments in page.samples.arguments(tool)
         ]
+        # A form's button does what the form does as a tool.
+        risky_forms = {tool.name for tool in page.tools.values() if tool.form and is_risky(tool)}
         for control in await controls_of(page.tab, page.start):
-            if control.is_risky:
+            if control.is_risky or not risky_forms.isdisjoint(control.clues.split()):
                 self.left_alone[f"the control {control}"] = None
             else:
                 moves.append(Move.pressing(control))

@@ -1,10 +1,12 @@
 """What a scan never acts on: whatever seems to pay, delete, send or log out. If in doubt, it does not."""
 
 import re
+from itertools import takewhile
 
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.traits.effect import effect
-from webmcp_crawl.rules.traits.execution import execution
+from webmcp_crawl.rules.traits.verbs import Act
+from webmcp_crawl.rules.traits.verdicts import may_do_harm
 from webmcp_crawl.rules.traits.words import name_words, plain, vocabulary
 from webmcp_crawl.targets.app_routes import may_act
 
@@ -17,10 +19,11 @@ _ORDERING = (
 )
 _RISKY = re.compile(
     rf"\b(?:{_LEAVING}|{_ORDERING}|pay|paypal|payment|buy|purchase|check ?out|donate|transfer|withdraw|refund"
-    r"|upgrade|bid|charge|sell|(?:book|order|reserve) (?:now|it|this)"
+    r"|upgrade|bid|charge|sell|pre ?order|(?:book|order|reserve) (?:now|it|this)"
     r"|delete|remove|erase|destroy|discard|trash|wipe|purge|deactivate|revoke|terminate|disconnect|unsubscribe"
     r"|close (?:\w+ )?account|(?:empty|clear) (?:\w+ )?(?:all|cart|basket|bag|data|history)|factory reset"
     r"|send|resend|publish|post|reply|invite|share|tweet|subscribe|sign up|register"
+    r"|(?:add|leave) (?:a )?(?:comment|review)|request (?:a )?(?:demo|quote|callback)"
     r"|(?:be)?zahlen|kaufen|bestellen|löschen|entfernen|(?:ab)?senden|abschicken|abmelden"
     r"|payer|acheter|commander|supprimer|envoyer|déconnexion|déconnecter"
     r"|pagar|comprar|eliminar|borrar|excluir|enviar|cerrar sesión|sair"
@@ -37,6 +40,8 @@ _STATED = re.compile(
     rf"(?:{_LEAVING}|{_ORDERING}|(?:pay|buy|delete|erase|wipe|destroy|remove|send|publish)(?:e?s)?\b"
     r"|(?:purchase|charge|email|post|transfer|share)s? (?:an?|the|it|them|all|this|your|money|funds)\b)"
 )
+# As a button's label this says nothing, but a tool that is named so hands something in.
+_SUBMITTING = re.compile(r"\bsubmit\b(?!.*(?:search|query|filter))")
 # After one of these, a name's other words are what is looked at, as in `get_payment_methods`.
 _LOOKING = vocabulary("get list search find view show read lookup count describe")
 
@@ -49,20 +54,24 @@ def is_risky_label(text: str) -> bool:
     return "🗑" in text or any(_RISKY.search(each) for each in (words, plain(words)))
 
 
+def is_weighty_button(label: str, *, submits: bool) -> bool:
+    """By the verbs that the rules know. "Book a room" only opens a form, unless it is the form's own button."""
+    act = effect(Tool(name=label)).act if len(label.split()) <= 4 else Act.UNKNOWN
+    return act.consequential and (submits or act is not Act.RESERVES)
+
+
 def is_risky_address(url: str) -> bool:
     """Whether loading it may be enough to do harm. Its query counts, as in `?action=delete`."""
     return may_act(re.sub(r"(?i)check[-_]?out", "", url).replace("?", "/"))
 
 
 def is_risky(tool: Tool) -> bool:
-    words, runs = name_words(tool.name), execution(tool)
-    looks = not _LOOKING.isdisjoint(words[:1]) and "and" not in words
+    words = name_words(tool.name)
+    doing = " ".join(words if "and" in words else takewhile(lambda word: word not in _LOOKING, words))
     return bool(
-        tool.annotations.get("consequentialHint")
-        or tool.annotations.get("destructiveHint")
-        or effect(tool).act.consequential
-        or (runs and not runs.read_only)
-        or (not looks and is_risky_label(tool.name))
+        may_do_harm(tool)
+        or is_risky_label(doing)
+        or _SUBMITTING.search(doing)
         or _STATED.search(" ".join(plain(f"{tool.title or ''}. {tool.description[:2000]}").lower().split()))
         or (tool.form and any(is_guarded(field.type, field.autocomplete) for field in tool.form.fields))
     )
