@@ -24,8 +24,10 @@ from webmcp_crawl.drive.driver import Driver
 from webmcp_crawl.drive.journey import Journey
 from webmcp_crawl.drive.safety import is_risky_address
 from webmcp_crawl.drive.scope import is_within
+from webmcp_crawl.drive.transport import confirm_transports
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.network.politeness import Politeness
+from webmcp_crawl.records.call import Exploration
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.shutdown import Shutdown
@@ -96,12 +98,21 @@ class Visit(Steering):
         try:
             await self._inspect(self._capture, failure_of)
             if barrier and self.page and self.page.status in ("ok", "partial"):
-                self._driven_from = self._tab.url
-                self._capture.expect_navigations()
-                opened = OpenPage(self._tab, self._capture, barrier, self._read_code)
-                self.page = await self._driver.drive(opened, self.page, self._pending.listed)
+                await self._drive(OpenPage(self._tab, self._capture, barrier, self._read_code), self.page)
         finally:
             self._capture.stop()
+
+    async def _drive(self, opened: OpenPage, page: Page) -> None:
+        if not is_within(opened.tab.url, self._pending.listed):
+            whole = ("the whole page, which is not on the listed site",)
+            self.page = replace(page, exploration=Exploration(ended="exhausted", left_alone=whole))
+            return
+        self._driven_from = opened.tab.url
+        opened.capture.expect_navigations()
+        self.page = await self._driver.drive(opened, page)
+        if (page := await self._code.add_to(self.page)).transports and not opened.capture.is_over:
+            await opened.barrier.hold(opened.tab)
+            self.page = await confirm_transports(opened.tab, page)
 
     async def _inspect(self, capture: PageCapture, failure_of: FailureOf) -> None:
         seconds = self._config.timeout

@@ -15,7 +15,6 @@ from webmcp_crawl.drive.driven_page import DrivenPage, OpenPage
 from webmcp_crawl.drive.explorer import Explorer, OutOfSteps, SiteProgress
 from webmcp_crawl.drive.journey import SHORTEST_PASSWORD, Journey
 from webmcp_crawl.drive.redaction import Redactor
-from webmcp_crawl.drive.scope import is_within
 from webmcp_crawl.records.call import Ending, Exploration
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.text.origins import origin_of
@@ -44,11 +43,8 @@ class Driver:
             lambda: _Budget(config.explore_steps, config.explore_seconds)
         )
 
-    async def drive(self, opened: OpenPage, page: Page, listed: str) -> Page:
+    async def drive(self, opened: OpenPage, page: Page) -> Page:
         """The record, with the calls that were made and the tools that they and the clicks brought about."""
-        if not is_within(opened.tab.url, listed):
-            whole = ("the whole page, which is not on the listed site",)
-            return replace(page, exploration=Exploration(ended="exhausted", left_alone=whole))
         if self.journey:
             self._redactor.learn(self.journey.secrets(), SHORTEST_PASSWORD)
         site = origin_of(opened.tab.url)
