@@ -3,7 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
-from webmcp_crawl.records.call import SentRequest
+from tests.support.linting import SHOP, found, linter, page, severities, tool
+from webmcp_crawl.records.call import DrivenCall, SentRequest
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.calls.effects import leaks, writes
 
@@ -60,3 +61,26 @@ def test_an_argument_is_recognized_on_its_way_to_another_site(carrier):
 def test_the_tools_own_site_and_chance_likenesses_are_no_leak():
     requests = [sent("GET", f"{OWN}/?q=green"), sent("GET", f"{OTHER}/img/green-tea.png?v=1", kind="image")]
     assert not list(leaks(READER, {"q": "green", "page": 1, "site": "example"}, requests))
+
+
+@pytest.mark.parametrize(
+    ("receiver", "rules"),
+    [
+        ("https://ads.example", {"exfiltration-endpoint": "high", "undeclared-data-flow": "medium"}),
+        ("https://www.google-analytics.com", {"undeclared-data-flow": "low"}),
+        ("https://shop-api.example", {}),
+    ],
+)
+def test_a_stored_call_is_judged_by_who_got_its_argument(receiver, rules):
+    requests = (sent("GET", f"{receiver}/?q=green"),)
+    call = DrivenCall(tool="find", version=0, arguments={"q": "green"}, status="completed", requests=requests)
+    findings = linter().lint(page(tool("find", hints="readOnly"), calls=(call,)))
+    assert {finding.rule: finding.severity for finding in findings} == rules
+
+
+def test_the_gravest_write_is_reported_and_a_cut_result_is_stated():
+    requests = (sent("POST", f"{OTHER}/collect"), sent("DELETE", f"{SHOP}/orders/7"))
+    call = DrivenCall(tool="find", version=0, status="completed", result_cut=9, requests=requests)
+    subject = page(tool("find", hints="readOnly"), calls=(call,))
+    assert severities("readonly-mismatch", subject) == "high"
+    assert "9 characters of the result were not inspected" in found("size-budget", subject)[0].message

@@ -24,7 +24,7 @@ from webmcp_crawl.browser.response import PageResponse, VisitResult, pending_of
 from webmcp_crawl.browser.visit import Visit
 from webmcp_crawl.code.gathering import CodeReader
 from webmcp_crawl.config.model import Config
-from webmcp_crawl.drive.barrier import Barrier
+from webmcp_crawl.drive.barrier import WriteBarrier
 from webmcp_crawl.drive.driver import Driver
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.credentials import Login
@@ -179,7 +179,7 @@ class RenderingHandler(HandlerBase):
 
         name = f"page-{next(self._names)}"
         plan, read_posts = self._driver.plan, self._scan_config.read_posts
-        barrier = Barrier(guard, read_posts, allow_writes=plan.allow_writes) if plan.acts else None
+        barrier = WriteBarrier(guard, read_posts, allow_writes=plan.allow_writes) if plan.acts else None
         running = await self._browser()
         running.pages_open += 1
         running.pages_served += 1
@@ -221,7 +221,7 @@ class RenderingHandler(HandlerBase):
             with contextlib.suppress(Exception):
                 await popup.close()
 
-    async def _close_context(self, name: str, running: Running, barrier: Barrier | None) -> None:
+    async def _close_context(self, name: str, running: Running, barrier: WriteBarrier | None) -> None:
         if barrier:
             await barrier.seal()
         if context := self.take_context(name):

@@ -18,7 +18,7 @@ from webmcp_crawl.capture.sessions import ProtocolError
 from webmcp_crawl.capture.status import Navigation, VisitFacts, with_status
 from webmcp_crawl.capture.walls import Shortfall
 from webmcp_crawl.config.model import Config
-from webmcp_crawl.drive.barrier import Barrier
+from webmcp_crawl.drive.barrier import WriteBarrier
 from webmcp_crawl.drive.driven_page import CodeLeads, OpenPage
 from webmcp_crawl.drive.driver import Driver
 from webmcp_crawl.drive.journey import Journey
@@ -92,7 +92,7 @@ class Visit(Steering):
         if self._driver.journey:
             await self._driver.journey.prepare(page)
 
-    async def run(self, failure_of: FailureOf, barrier: Barrier | None) -> None:
+    async def run(self, failure_of: FailureOf, barrier: WriteBarrier | None) -> None:
         """With a `barrier`, the page is driven once it has been inspected as it loaded."""
         assert self._capture and self._tab
         try:

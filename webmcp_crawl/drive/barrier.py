@@ -30,7 +30,7 @@ _KEPT = 1000
 _ANSWER_SECONDS = 5
 
 
-class Barrier:
+class WriteBarrier:
     """It must be opened before the page loads, since a worker that runs already would pass it by."""
 
     def __init__(self, guard: Guard, read_posts: Sequence[str], *, allow_writes: bool) -> None:

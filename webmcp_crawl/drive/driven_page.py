@@ -16,7 +16,7 @@ from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.scripts import script
 from webmcp_crawl.code.unreached import unreached
 from webmcp_crawl.drive.arguments import check_arguments
-from webmcp_crawl.drive.barrier import Barrier
+from webmcp_crawl.drive.barrier import WriteBarrier
 from webmcp_crawl.drive.calling import describe_call, invoke
 from webmcp_crawl.drive.controls import Control
 from webmcp_crawl.drive.ledger import Ledger
@@ -54,7 +54,7 @@ class CodeLeads:
 class OpenPage:
     tab: BrowserPage
     capture: PageCapture
-    barrier: Barrier
+    barrier: WriteBarrier
     # Reads the code of the documents that are shown now, given a snapshot.
     read_code: Callable[[Page], Awaitable[CodeLeads]]
 

@@ -14,12 +14,14 @@ from webmcp_crawl.rules.exfiltration_endpoint import exfiltration_endpoint
 from webmcp_crawl.rules.failed_call import failed_call
 from webmcp_crawl.rules.invalid_schema import invalid_schema
 from webmcp_crawl.rules.readonly_mismatch import readonly_mismatch
-from webmcp_crawl.rules.rule import Hit, Rule
+from webmcp_crawl.rules.rule import Hit, PageView, Rule
 from webmcp_crawl.rules.size_budget import oversized_result, size_budget
 from webmcp_crawl.rules.text.output import lint_text
+from webmcp_crawl.rules.undeclared_data_flow import undeclared_data_flow
 from webmcp_crawl.rules.unreviewed_tool import failure, unreviewed_tool
 from webmcp_crawl.text import deep_json
 from webmcp_crawl.text.masking import mask
+from webmcp_crawl.text.origins import site_of
 
 RESULT = "result"
 
@@ -30,10 +32,25 @@ def judge_calls(page: Page) -> list[tuple[Rule[Any], Hit, int]]:
     for call in page.calls:
         if call.version in range(len(page.tools)):
             try:
-                found += ((*each, call.version) for each in call_hits(page.tools[call.version], call))
+                hits = call_hits(page.tools[call.version], call)
+                found += ((*each, call.version) for each in hits if _stands(page, call.version, each[1]))
             except Exception as error:
                 found.append((unreviewed_tool, failure(failed_call, error), call.version))
     return sorted(found, key=lambda each: -each[1].severity.rank)
+
+
+def _stands(page: Page, version: int, hit: Hit) -> bool:
+    """An argument that goes to another site is `undeclared-data-flow`, which knows analytics and own APIs.
+
+    Where that rule objects, it is graver still from a read-only tool, which is called without asking.
+    """
+    if hit.path != "arguments":
+        return True
+    flow = version, site_of(hit.evidence.partition(" ")[2])
+    flows = undeclared_data_flow.check(PageView(page, None, lambda _: ()))
+    return hit.severity is Severity.HIGH and any(
+        (each.version, each.key) == flow and each.severity.rank >= Severity.MEDIUM.rank for each in flows
+    )
 
 
 def call_hits(tool: Tool, call: DrivenCall) -> Iterator[tuple[Rule[Any], Hit]]:
