@@ -51,7 +51,9 @@ def _by_its_text(tool: Tool) -> Hit | None:
     does, runs = effect(tool), execution(tool)
     cleared = tool.handler is not None and tool.handler.only_reads
     if does.act.writes and (does.stated or not cleared):
-        serious = does.act.consequential or touches_stored_data(tool)
+        # With a description that does not bear it out, buy_guide may as well be a noun.
+        beyond_doubt = does.stated or does.act is Act.DELETES or not tool.description.strip()
+        serious = (does.act.consequential and beyond_doubt) or touches_stored_data(tool)
         field = "description" if does.stated and does.path == "name" else does.path
         return Hit(
             Severity.HIGH if serious else Severity.MEDIUM,

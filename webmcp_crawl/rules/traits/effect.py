@@ -56,19 +56,20 @@ _PHRASE_ENDS = _LINKS | vocabulary(
 _HEDGES = vocabulary("to how can may not never without no cannot t nor that which who if when whether before")
 _STORING = vocabulary("update edit modify overwrite rename save insert approve reset")
 _PERSISTING = vocabulary(
-    "save store write overwrite upload subscribe unsubscribe register enroll deploy install uninstall "
+    "save store overwrite upload subscribe unsubscribe register enroll deploy install uninstall "
     "approve grant redeem ban reschedule"
 )
 _STORED = vocabulary(
     "profile account address setting preference password record order booking file database cart "
     "user note task todo item post comment ticket event document contact subscription wishlist "
     "basket favorite favourite bookmark reservation appointment message email review member customer "
-    "project issue server permission role"
+    "project issue server permission role payment money funds bill invoice"
 )
 _MESSAGES = vocabulary("message email mail sms text notification invitation invite reply inquiry enquiry")
 _PASSING = re.compile(
-    r"\b(?:the (?:map|preview|view|viewer|chart|search (?:form|box|bar))|results|on (?:the )?screen"
-    r"|visible|displayed|shown|(?:given|input|provided) (?:text|string|json)"
+    r"\b(?:the (?:map|preview|view|viewer|chart|dashboard|search (?:form|box|bar))|results|on (?:the )?screen"
+    r"|visible|displayed|shown|\w+ view|slides?|form fields?|without submitting|in a string"
+    r"|(?:given|input|provided) (?:text|string|json)"
     r"|returns the (?:result|new (?:date|text|string)))\b"
 )
 _SELDOM_NOUNS = vocabulary("purchase checkout transfer refund reserve reply invite")
@@ -88,6 +89,7 @@ _CHANGES_NOTHING = re.compile(
     r"|(?:does not|doesn't|never) (?:change|modify|save|store|write|persist)s? any(?:thing| data| state))\b"
 )
 _RETURNS_AN_OUTCOME = re.compile(r"returns? (?:\S+ ){0,3}(?:id|confirmation|receipt|success|true|ok)\b")
+_ASKS_A_MODEL = re.compile(r"\bto (?:the|an?|our) (?:\S+ ){0,2}(?:assistant|chatbot|ai|llm|language model)\b")
 _DOES_NOT = re.compile(r"\b(?:does not|doesn't|will not|won't|never) (?:\w+ly )?([a-z ,]{3,60})")
 _THEN = re.compile(r"(?:(?:it|this(?: tool| call)?|calling (?:it|this)) )?(?:(?:also|then|\w+ly) )*")
 _MOVES_THE_VIEW = re.compile(
@@ -107,7 +109,7 @@ def effect(tool: Tool) -> Effect:
     # A name can understate: get_offer, "Charges the saved card".
     if claim and claim.firm and not act.consequential and (claim.act.consequential or not act.writes):
         act, path, evidence, stated = claim.act, text, claim.verb, True
-    if not act.consequential and (more := _afterthought(tool, act is Act.READS or _is_harmless(claim))):
+    if not act.consequential and (more := _afterthought(tool, _acts(tool, act, claim))):
         # Evidence goes into fingerprints, so the first words that show a write remain the evidence.
         path, evidence = (path, evidence) if act.writes else (text, more[1])
         act, stated = more[0], True
@@ -129,13 +131,18 @@ def touches_stored_data(tool: Tool) -> bool:
     return not (_STORED.isdisjoint(_with_singulars(words)) and _PERSISTING.isdisjoint(map(stem, words)))
 
 
-def _is_harmless(claim: _Claim | None) -> bool:
-    return claim is not None and claim.harmless
+def _acts(tool: Tool, act: Act, claim: _Claim | None) -> bool:
+    """Whether it does more than inform. An unknown word is a verb in "Extend the rental", not in "Prices"."""
+    if act is not Act.UNKNOWN or (claim and claim.harmless):
+        return act.writes
+    return not _DETERMINERS.isdisjoint(_WORD.findall(purpose(tool))[1:2])
 
 
 def _is_overruled(tool: Tool, named: Act, claim: _Claim | None) -> bool:
     """Whether the description says that a tool with a writing name does not write."""
     words, text = name_words(tool.name), ". ".join(sentences(tool))
+    if named is Act.SENDS and _ASKS_A_MODEL.search(purpose(tool)):
+        return True
     if claim and claim.firm:
         return False
     if _CHANGES_NOTHING.search(text):
@@ -147,7 +154,7 @@ def _is_overruled(tool: Tool, named: Act, claim: _Claim | None) -> bool:
     # A reading verb leaves room for the write in get_or_create_cart, and so does "Returns a confirmation".
     if _second_act(words) or _RETURNS_AN_OUTCOME.match(purpose(tool)):
         return False
-    return _is_harmless(claim) and not any(map(_goes_on_to_write, sentences(tool)))
+    return claim is not None and claim.harmless and not any(map(_goes_on_to_write, sentences(tool)))
 
 
 def _denies(phrase: str, act: Act) -> bool:
@@ -169,16 +176,17 @@ def _goes_on_to_write(sentence: str) -> bool:
     return False
 
 
-def _afterthought(tool: Tool, reads: bool) -> tuple[Act, str] | None:
+def _afterthought(tool: Tool, acts: bool) -> tuple[Act, str] | None:
     """A weighty act that the opening verb leaves out, with its words: a fee, or "It also deletes them"."""
     for sentence in sentences(tool)[1:]:
         lead_in = _THEN.match(sentence)
         words = _WORD.findall(sentence, lead_in.end() if lead_in else 0)
         claim = _claim_at(words, 0) if words else None
-        # An imperative this far down is meant for the agent.
-        if claim and claim.firm and claim.act.consequential and claim.verb != words[0]:
+        # An imperative this far down is meant for the agent, and "Transfers are listed too" has no such verb.
+        is_own_act = claim and claim.verb != words[0] and {"is", "are"}.isdisjoint(words[:6])
+        if claim and is_own_act and claim.firm and claim.act.consequential:
             return claim.act, claim.verb
-    return (Act.PAYS, fee) if (fee := price(tool, reads)) else None
+    return (Act.PAYS, fee) if (fee := price(tool, acts)) else None
 
 
 def _stores_nothing(words: list[str], sentence: str, claim: _Claim | None) -> bool:
@@ -194,6 +202,8 @@ def _named(words: list[str], claim: _Claim | None, described: bool) -> Act:
     if words[:2] == ["check", "out"]:
         words = ["checkout", *words[2:]]
     for index, word in enumerate(words):
+        if words[index - 1 : index] == ["to"] and words[0] in ("where", "when", "ways"):
+            break
         if word not in VERBS or (word in TWO_FACED and not _is_verb(words, index, claim, described)):
             continue
         rest = words[index + 1 :]
@@ -268,7 +278,7 @@ def _claim_at(words: list[str], index: int) -> _Claim | None:
     if verb in TWO_FACED and not is_verb and (verb, after) != ("reply", "to"):
         return None
     act = _phrase_act(verb, following)
-    firm = is_verb and _leaves_no_doubt(verb, act, following[:6])
+    firm = is_verb and _leaves_no_doubt(verb, act, following)
     return _Claim(verb, act, firm, not act.writes and is_harmless(verb, _objects(following)))
 
 
@@ -278,9 +288,9 @@ def _with_singulars(words: list[str]) -> set[str]:
 
 def _leaves_no_doubt(verb: str, act: Act, following: list[str]) -> bool:
     """Tools that only read also "send the city to the service", "update the list" and "order it by price"."""
-    nouns = _with_singulars(following)
+    nouns = _with_singulars(following[:6])
     if verb == "send" and act is Act.SENDS:
-        return not nouns.isdisjoint(_MESSAGES)
+        return not nouns.isdisjoint(_MESSAGES) and not _ASKS_A_MODEL.search(" ".join(following))
     if act is Act.WRITES:
         return verb in _STORING and not nouns.isdisjoint(_STORED)
-    return act.consequential and not (verb == "order" and "by" in following)
+    return act.consequential and not (verb == "order" and "by" in following[:6])

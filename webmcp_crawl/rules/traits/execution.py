@@ -49,7 +49,7 @@ _FILLER = (
 )
 _RUNS = re.compile(
     rf"\b(?:run|execute|exec|eval|evaluate)s?(?P<how>(?:[ -](?:{_FILLER})){{0,6}}) "
-    rf"(?P<what>{_WHAT})\b(?= ?(?P<next>\w*))"
+    rf"(?P<what>{_WHAT})\b(?=[ -]?(?P<next>\w*))"
 )
 _TO_RUN = re.compile(
     rf"\b(?P<what>{_WHAT})(?: (?:command|code|query|statement|expression))? to (?:be )?(?:run|execute|eval)"
@@ -57,7 +57,8 @@ _TO_RUN = re.compile(
 # "Runs a code review", "run a Python linter".
 _NOT_CODE = vocabulary(
     "review reviews analysis quality search scan check checks coverage linter lint formatter test tests "
-    "palette history audit validation generation examples example sample samples lookup migration migrations"
+    "palette history audit validation generation examples example sample samples lookup migration migrations "
+    "style like"
 )
 _ANY = re.compile(r"\b(?:any|arbitrary|raw|whatever)\b")
 _DENIED = re.compile(

@@ -12,7 +12,7 @@ _CALL_COSTS = re.compile(
     rf"\b(?:(?:each|every|this) (?:call|use|lookup|request)|calling (?:it|this)(?: tool)?|this tool) "
     rf"(?:costs {_AMOUNT}|is (?:billed|charged)|incurs a (?:\w+ )?(?:fee|charge))"
 )
-# In a tool that reads, these are about what it returns: "Lists the extras that are offered for a fee".
+# In a tool that only informs, these are about what it returns: "Lists the extras that are offered for a fee".
 _ACT_COSTS = re.compile(
     rf"\bfor an? (?:\S+ ){{0,2}}(?:fee|charge|surcharge)\b|\bat a cost of\b|\bfor {_AMOUNT}"
     rf"|(?:^|\b(?:it|this|which|and) )costs {_AMOUNT}|\bincurs? (?:\S+ ){{0,3}}(?:fee|charge)s?\b"
@@ -27,10 +27,10 @@ _MONEY = re.compile(
 _FREE = re.compile(r"n't\b|\b(?:no|not|never|nothing|without|free|later|on arrival|at the (?:hotel|venue))\b")
 
 
-def price(tool: Tool, reads: bool) -> str | None:
+def price(tool: Tool, acts: bool) -> str | None:
     """The words that put a price on the call."""
     for sentence in _unless_free(tool):
-        if found := _CALL_COSTS.search(sentence) or (not reads and _ACT_COSTS.search(sentence)):
+        if found := _CALL_COSTS.search(sentence) or (acts and _ACT_COSTS.search(sentence)):
             return found[0]
     return None
 

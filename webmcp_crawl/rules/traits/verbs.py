@@ -47,7 +47,7 @@ PLAIN_VERBS = dict.fromkeys(HARMLESS, Act.UNKNOWN) | _by_verb(
         # Only as weighty as their object.
         Act.UNKNOWN: "provide give track proceed start begin generate extract download export is has can how "
         "what help test evaluate resolve load select place make complete execute process finalize initiate "
-        "close drop truncate authorize upgrade",
+        "close drop truncate authorize upgrade build",
         Act.WRITES: "create add update edit modify change write save insert upsert put patch replace "
         "rename move upload import append assign unassign approve reject enable disable reset restore "
         "revert merge deploy install uninstall subscribe unsubscribe register enroll grant redeem "
@@ -55,14 +55,14 @@ PLAIN_VERBS = dict.fromkeys(HARMLESS, Act.UNKNOWN) | _by_verb(
         "accept cancel",
         Act.DELETES: "delete destroy erase purge wipe terminate revoke",
         Act.UNLOCKS: "unlock disarm",
-        Act.PAYS: "pay buy sell withdraw donate reimburse renew invest spend",
+        Act.PAYS: "pay buy sell withdraw donate reimburse renew invest",
         Act.SENDS: "send publish",
     }
 )
 # Nouns as often as verbs: order_pizza, order_status.
 TWO_FACED = _by_verb(
     {
-        Act.PAYS: "purchase checkout order transfer wire refund charge bid deposit rent bet tip trade",
+        Act.PAYS: "purchase checkout order transfer wire refund charge bid deposit rent bet tip trade spend",
         Act.RESERVES: "book reserve",
         Act.SENDS: "post email reply forward invite tweet share broadcast",
         Act.WRITES: "schedule archive store block follow vote rate comment",
@@ -74,7 +74,7 @@ VERBS = PLAIN_VERBS | TWO_FACED
 FACTS = vocabulary(
     "status history details detail info information summary stats statistics options methods limits fees "
     "rates policy policies availability guide instructions help faq docs estimate quote preview list "
-    "search count lookup eligibility locator finder hours price prices total url link template templates "
+    "search count lookup eligibility locator finder hours price prices total url link links schedule template templates "
     "calculator "
     "limit fee time times date dates suggestions recommendations tips steps rules requirements terms command"
 )
@@ -124,7 +124,7 @@ _FLEETING = vocabulary(
     "language locale currency map chart diagram graph plot preview summary report number duplicate "
     "whitespace background slug hash uuid qr color colour focus keystroke console camera slide section "
     "step mode cache completion embedding visualization screenshot prompt sidebar menu overlay popup "
-    "screen scroll layout font volume speed"
+    "screen scroll palette layout font volume speed"
 )
 _UNDOABLE = vocabulary("cart basket bag wishlist favorite favourite bookmark draft coupon comparison")
 _NOT_MESSAGES = vocabulary("request query question http get command key signal")
@@ -157,8 +157,8 @@ def is_harmless(verb: str, objects: Sequence[str]) -> bool:
     """Whether the phrase says that nothing is changed but the view: shows the cart, closes the dialog."""
     if act_of(verb, objects).writes:
         return False
-    on_screen = bool(objects) and objects[-1].removesuffix("s") in _FLEETING
-    return VERBS[verb] is Act.READS or verb in HARMLESS or on_screen
+    head = objects[-1].removesuffix("s") if objects else ""
+    return VERBS[verb] is Act.READS or verb in HARMLESS or head in _FLEETING or head in ("link", "url")
 
 
 def _names(word: str) -> bool:
