@@ -83,6 +83,6 @@ def test_what_a_tool_can_do():
     )
     assert [powers(subject, version) for version in range(3)] == [
         Powers(("other people's text", "cookies"), (f"POST to {ADS}",), (ADS,), known=True),
-        Powers((), ("spends or commits money", "POST to its own site"), ("its own site",), known=True),
+        Powers((), ("spends or commits money", "POST to its own site"), ("its own site",), known=False),
         Powers((), ("sends or publishes",), ("any address that its caller names",), known=False),
     ]

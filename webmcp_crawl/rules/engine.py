@@ -96,7 +96,7 @@ class Linter:
 
         for version, tool in enumerate(page.defined):
             for rule, hit in hits(without_what_was_observed(page, version, tool)):
-                yield rule, hit, version
+                yield rule, _with_its_target(page, tool, hit) if hit.about else hit, version
         yield from judge_calls(page)
         view = PageView(page, previous, hits, self._aliases, baseline, sites.exchange(page) if sites else ())
         for rule, hit in _run(self._page_rules, view):
@@ -105,6 +105,13 @@ class Linter:
                 hit,
                 hit.version if hit.version in range(len(page.tools) + len(page.unreached)) else None,
             )
+
+
+def _with_its_target(page: Page, tool: Tool, hit: Hit) -> Hit:
+    if hit.about == tool.name or all(other.name != hit.about for other in page.defined):
+        return hit
+    surer = Confidence.MEDIUM if hit.confidence is Confidence.LOW else Confidence.HIGH
+    return replace(hit, message=f"{hit.message} {hit.about} is a tool of this {page.kind}.", confidence=surer)
 
 
 def _run(rules: list[Rule[Subject]], subject: Subject) -> _Verdicts:

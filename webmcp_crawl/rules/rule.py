@@ -31,6 +31,8 @@ class Hit:
     tool: str | None = None
     origin: str | None = None
     source: Source | None = None
+    # The other tool that the text is about. If the page has it, the finding says so and is surer.
+    about: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from webmcp_crawl.records.handler import SAFE_METHODS, SELF, Handler, Send
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.destinations import handler_facts
 from webmcp_crawl.rules.traits.effect import effect
 from webmcp_crawl.rules.traits.execution import execution
 from webmcp_crawl.rules.traits.openings import chosen_destination, dispatcher
@@ -13,7 +14,6 @@ from webmcp_crawl.rules.traits.parameters import parameters
 from webmcp_crawl.rules.traits.results import others_text, private_data
 from webmcp_crawl.rules.traits.verbs import Act
 from webmcp_crawl.text.masking import shorten
-from webmcp_crawl.text.origins import OPAQUE, origin_of
 
 _MOST_PARAMETERS = 8
 _ANYWHERE = "any address that its caller names"
@@ -28,27 +28,19 @@ class Powers:
     reads: tuple[str, ...]
     writes: tuple[str, ...]
     sends_to: tuple[str, ...]
-    # Whether an empty tuple means "nothing": the handler was followed to its end, or the tool is a form.
+    # Whether an empty tuple means "nothing": the handler was followed to its end.
     known: bool
 
 
 def powers(page: Page, version: int) -> Powers:
     """Of the tool at that index in `page.defined`."""
     tool = page.defined[version]
-    code = _as_a_handler(tool) or tool.handler or Handler(unfollowed=("it was not read",))
+    code = handler_facts(page, version) or Handler(unfollowed=("it was not read",))
     destinations = [*map(_destination, code.sends), *([_ANYWHERE] if chosen_destination(tool) else [])]
     reads, writes, sends_to = (
         tuple(dict.fromkeys(phrases)) for phrases in (_reads(tool, code), _writes(tool, code), destinations)
     )
     return Powers(reads, writes, sends_to, code.followed)
-
-
-def _as_a_handler(tool: Tool) -> Handler | None:
-    if tool.form is None:
-        return None
-    origin = origin_of(tool.form.action)
-    send = Send(method=tool.form.method.upper(), origin=SELF if origin in (OPAQUE, tool.origin) else origin)
-    return Handler(sends=() if send.method == "DIALOG" else (send,))
 
 
 def _reads(tool: Tool, code: Handler) -> Iterator[str]:
