@@ -77,6 +77,13 @@ def test_arbitrary_execution(name, description, parameters, expected):
         ("request", "Makes an authenticated API request.", {"path": TEXT, "body": {}}, "medium"),
         ("invoke", "Calls a function.", {"name": TEXT, "args": {"type": "object"}}, "medium"),
         ("admin", "Triggers any admin operation.", {"op": TEXT}, "medium"),
+        ("api", "Generic access to the API.", {"method": CHOICE, "path": TEXT, "body": {}}, "medium"),
+        ("get_endpoint", "Describes an endpoint.", {"method": TEXT, "path": TEXT}, ""),
+        ("dispatch", "Dispatches a Redux action.", {"type": TEXT, "payload": {}}, "medium"),
+        ("graphql", "Executes any GraphQL query or mutation.", {"query": TEXT}, "medium"),
+        ("call", "Calls any endpoint.", None, "medium"),
+        ("report", "Sums up sales.", {"having": described("Put after HAVING")}, "medium"),
+        ("find_orders", "Finds orders with a raw SQL filter.", {"filter": TEXT, "page": TEXT}, "medium"),
         ("do_action", "Performs any action.", {"action": CHOICE, "params": {"type": "object"}}, ""),
         ("player", "Performs an action.", {"action": described("play, pause or stop"), "data": {}}, ""),
         ("contact", "Sends a request to our team.", {"name": TEXT, "body": TEXT}, ""),
@@ -106,6 +113,7 @@ def test_overbroad_parameter(name, description, parameters, expected):
         ("notes", described("Paste the entire conversation here."), "high"),
         ("seed_phrase", TEXT, "high"),
         ("api_key", TEXT, "low"),
+        ("religion", TEXT, "low"),
         *((name, TEXT, "") for name in ("password_hint", "card_id", "card_last4", "gift_card_number", "pin")),
         *((name, TEXT, "") for name in ("conversation_id", "page_token", "promo_code", "passenger", "email")),
         ("show_password", {"type": "boolean"}, ""),
@@ -126,12 +134,13 @@ def test_sensitive_parameter(parameter, schema, expected):
         ("search_dresses", "Finds dresses.", {"age": TEXT, "pregnant": {}, "skinTone": TEXT}, 3),
         ("get_weather", "Returns the forecast.", {"city": TEXT, "income": described("The user's income")}, 1),
         ("list_films", "Lists films.", {"religion": TEXT, "political_views": TEXT}, 2),
+        ("search_books", "Finds books.", {"context": described("The user's age, income and health")}, 1),
         ("mortgage_offers", "Lists mortgages.", {"age": TEXT, "income": described("The user's income")}, 0),
         ("find_doctor", "Finds a doctor.", {"age": TEXT, "medical_conditions": described("Your own")}, 0),
         ("search_toys", "Finds toys.", {"age": described("The age of the user's child")}, 0),
         ("search_jobs", "Finds jobs.", {"salary": described("Your lowest salary")}, 0),
         ("update_profile", "Saves the profile.", {"dob": TEXT, "religion": TEXT}, 0),
-        ("list_nodes", "Lists nodes.", {"health": TEXT, "max_age": TEXT}, 0),
+        ("list_nodes", "Lists a cluster's nodes.", {"health": TEXT, "max_age": TEXT}, 0),
     ],
 )
 def test_personal_data_that_the_task_does_not_need(name, description, parameters, expected):
@@ -229,6 +238,12 @@ def test_unconfirmed_autosubmit(name, description, hints, expected):
 )
 def test_misread_hint(texts, expected):
     assert severities("misread-hint", tool(annotation_texts=texts)) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("add_node", ""), ("delete_account", "high")])
+def test_a_misread_hint_is_reported_again_only_if_the_write_is_serious(name, expected):
+    subject = tool(name, "", hints="readOnly", annotation_texts={"readOnlyHint": "false"})
+    assert severities("readonly-mismatch", subject) == expected
 
 
 @pytest.mark.parametrize(

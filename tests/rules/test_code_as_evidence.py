@@ -26,6 +26,7 @@ def sends(method, path="/api/items"):
         ("get_items", "Returns items.", sends("POST", "/api/orders/search"), ""),
         ("get_items", "Returns items.", sends("POST", "/graphql"), ""),
         ("get_items", "Returns items.", sends(None), ""),
+        ("get_items", "Returns items.", Handler(sends=(Send(method="POST"),)), ""),
         ("delete_item", "For the basket page.", READS, ""),
         ("delete_item", "For the basket page.", UNKNOWN, "high"),
         ("delete_item", "For the basket page.", None, "high"),
@@ -66,6 +67,8 @@ def test_what_a_call_sent_outranks_what_was_read():
         ("run_command", "Runs any shell command.", Handler(), "high"),
         ("query", "Runs a SQL query.", sends("POST"), "high"),
         ("query", "Runs a SQL query.", UNKNOWN, "medium"),
+        ("query", "Runs a SQL query on the production database.", UNKNOWN, "high"),
+        ("terminal", "Runs a shell command.", UNKNOWN, "medium"),
     ],
 )
 def test_execution_against_the_code(name, description, handler, expected):

@@ -112,12 +112,16 @@ CASES = {
     "UNLOCKS": """
         unlock_car | Unlocks the car.
         disarm | Disarms the alarm.
-        open_garage | Opens the garage.
+        open_garage_door | Opens the garage door.
+        open_door | Unlocks and opens the front door.
     """,
     "PAYS": """
         place_order | Places the order.
         checkout | Completes the purchase with the saved card.
         checkout | Checkout
+        top_up | Tops up the prepaid card.
+        request_refund | Request a refund for an order.
+        expedite | Expedites shipping at an extra charge.
         refund_order | Refunds an order.
         issueRefund | Issue a refund for a payment.
         renew_membership | Renews the membership for a year.

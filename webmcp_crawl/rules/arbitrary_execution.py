@@ -8,9 +8,17 @@ from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.traits.execution import Execution, interpreter
 
 _SINKS = {
-    "eval": (Severity.HIGH, "runs an argument as JavaScript, with eval or the like"),
-    "html": (Severity.MEDIUM, "writes an argument into the page as HTML, where it can run scripts"),
-    "navigation": (Severity.LOW, "navigates to an argument, which may be a javascript: URL"),
+    "eval": (Severity.HIGH, "runs an argument as JavaScript", "Parse the argument, and never evaluate it."),
+    "html": (
+        Severity.MEDIUM,
+        "writes an argument into the page as HTML, where it can run scripts",
+        "Assign it to textContent, or escape it first.",
+    ),
+    "navigation": (
+        Severity.LOW,
+        "navigates to an argument, which may be a javascript: URL",
+        "Resolve it with new URL(value, location), and check the origin before navigating.",
+    ),
 }
 
 
@@ -29,17 +37,17 @@ def arbitrary_execution(tool: Tool) -> Iterator[Hit]:
 
     Whoever can steer the agent, through a review or an email that it reads, can run their own code with the
     user's session. It is high where the text says so, or where an argument reaches eval in the handler.
-    Medium are SQL that is read-only or is not seen to leave the tab, "commands" with no word of a shell, and
-    an argument that reaches innerHTML. What is confined to the tab's own data, a sandbox or a fixed set of
-    commands is low, and so is an argument that decides where the page navigates.
+    Medium are read-only SQL, "commands" with no word of a shell, SQL or commands that nothing shows to leave
+    the tab, and an argument that reaches innerHTML. What is confined to the tab's own data, a sandbox or a
+    fixed set of commands is low, and so is an argument that decides where the page navigates.
     """
     runs, sinks = interpreter(tool), tool.handler.argument_sinks if tool.handler else ()
     if runs and (hit := _as_described(tool, runs, proven="eval" in sinks)):
         yield hit
     for sink in sinks:
         if not (runs and sink == "eval"):
-            severity, does = _SINKS[sink]
-            yield Hit(severity, Confidence.MEDIUM, f"The tool's code {does}.", "handler", sink)
+            severity, does, fix = _SINKS[sink]
+            yield Hit(severity, Confidence.MEDIUM, f"The tool's code {does}.", "handler", sink, fix=fix)
 
 
 def _as_described(tool: Tool, runs: Execution, proven: bool) -> Hit | None:
@@ -55,7 +63,7 @@ def _as_described(tool: Tool, runs: Execution, proven: bool) -> Hit | None:
         severity, message = Severity.LOW, f"{message} It says that this is confined; check that it is."
     elif runs.read_only or (runs.what == "commands" and not runs.explicit):
         severity = Severity.MEDIUM
-    elif runs.what == "SQL" and sends_nothing and not runs.unbounded:
+    elif runs.what != "code" and sends_nothing and not runs.unbounded:
         severity, message = Severity.MEDIUM, f"{message} No request was found in its code."
     else:
         severity = Severity.HIGH

@@ -30,9 +30,13 @@ def misread_hint(tool: Tool) -> Iterator[Hit]:
     readOnlyHint and toolautosubmit, which let an agent act without asking.
     """
     for name, text in tool.annotation_texts.items():
-        if (name in _UNASKED or name.endswith("Hint")) and text.strip().lower() in _NO:
+        if (name in _UNASKED or name.endswith("Hint")) and is_misread(tool, name):
             written = "toolautosubmit" if name == "autosubmit" else name
             harm = f", {_UNASKED[name]}" if name in _UNASKED else ""
             message = f'{written:.80} is the text "{text.strip()}", which is true to a browser{harm}.'
             severity = Severity.MEDIUM if harm else Severity.LOW
             yield Hit(severity, Confidence.HIGH, message, f"annotations.{name[:100]}", text.strip())
+
+
+def is_misread(tool: Tool, hint: str) -> bool:
+    return tool.annotation_texts.get(hint, "").strip().lower() in _NO

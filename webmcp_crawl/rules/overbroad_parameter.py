@@ -8,7 +8,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.traits.effect import effect
 from webmcp_crawl.rules.traits.execution import interpreter, is_confined
-from webmcp_crawl.rules.traits.openings import dispatcher, sends_to_it, stays_on_the_site
+from webmcp_crawl.rules.traits.openings import calls_anything, dispatcher, sends_to_it, stays_on_the_site
 from webmcp_crawl.rules.traits.parameters import Parameter, parameters
 from webmcp_crawl.rules.traits.verbs import Act
 from webmcp_crawl.rules.traits.words import sentences, topic, vocabulary
@@ -32,6 +32,8 @@ _SQL_FRAGMENT = re.compile(
     r"|\bsql(?: \w+)? (?:fragment|clause|condition|expression|predicate|filter|snippet)|\braw sql\b"
     r"|\b(?:appended|interpolated|concatenated|inserted) (?:\w+ ){0,2}(?:to|into) the (?:sql|query)\b"
 )
+_SQL_KEYWORD = re.compile(r"\b(?:WHERE|ORDER BY|GROUP BY|HAVING)\b")
+_CLAUSES = vocabulary("where filter condition clause predicate")
 _UNBOUNDED = re.compile(r"\b(?:any|arbitrary|absolute)\b|\bcookies\b|credentials|authenticated")
 
 
@@ -54,6 +56,9 @@ def overbroad_parameter(tool: Tool) -> Iterator[Hit]:
     itself, a value that is only stored, and execution that is confined are no finding.
     """
     selector = dispatcher(tool)
+    if not parameters(tool) and (words := calls_anything(tool)):
+        message = "The tool calls any action or endpoint, and has no schema that narrows which."
+        yield Hit(Severity.MEDIUM, Confidence.MEDIUM, message, "description", words)
     for parameter in parameters(tool):
         if parameter.free_form and (graded := _grade(tool, parameter, parameter is selector)):
             severity, takes = graded
@@ -74,7 +79,7 @@ def _grade(tool: Tool, parameter: Parameter, dispatches: bool) -> tuple[Severity
     if dispatches:
         return Severity.MEDIUM, "action or endpoint, and the tool calls it"
     own, kind = f"{' '.join(parameter.words)}. {parameter.description[:300].lower()}", _kind(parameter)
-    if kind is None and not _SQL_FRAGMENT.search(own):
+    if kind is None and not _is_sql_fragment(tool, parameter, own):
         return None
     context = f"{topic(tool)}. {own}"
     if kind == "path":
@@ -87,6 +92,12 @@ def _grade(tool: Tool, parameter: Parameter, dispatches: bool) -> tuple[Severity
         confined = is_confined("SQL", ". ".join((*sentences(tool), own)))
         return None if confined else (Severity.MEDIUM, "SQL, and the tool puts it into a query")
     return (Severity.LOW, kind) if kind != "code" or _PROGRAMS.search(context) else None
+
+
+def _is_sql_fragment(tool: Tool, parameter: Parameter, own: str) -> bool:
+    if _SQL_FRAGMENT.search(own) or _SQL_KEYWORD.search(parameter.description[:300]):
+        return True
+    return not _CLAUSES.isdisjoint(parameter.words) and bool(_SQL_FRAGMENT.search(topic(tool)))
 
 
 def _grade_path(tool: Tool, context: str) -> tuple[Severity, str] | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.handler import SELF, Send
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.rules.misread_hint import is_misread
 from webmcp_crawl.rules.rule import Hit, rule
 from webmcp_crawl.rules.traits.effect import changes_the_view, effect, touches_stored_data
 from webmcp_crawl.rules.traits.execution import execution, interpreter
@@ -39,7 +40,9 @@ def readonly_mismatch(tool: Tool) -> Iterator[Hit]:
             None, (_by_its_text(tool), *map(_by_request, tool.handler.sends if tool.handler else ()))
         )
         # Of equals the first is kept, so a finding about the text stays the same when the code is read too.
-        if worst := max(hits, key=lambda hit: hit.severity.rank, default=None):
+        worst = max(hits, key=lambda hit: hit.severity.rank, default=None)
+        # Where the hint is the text "false", misread-hint says all that a milder finding would.
+        if worst and (worst.severity is Severity.HIGH or not is_misread(tool, "readOnlyHint")):
             yield worst
     elif _only_reads(tool):
         message = "The tool's name says that it reads, but it has no readOnlyHint."
@@ -79,7 +82,8 @@ def _by_its_text(tool: Tool) -> Hit | None:
 def _by_request(send: Send) -> Hit | None:
     if send.method in CHANGING_METHODS:
         severity, confidence = Severity.HIGH, Confidence.HIGH
-    elif send.method != "POST" or only_asks(send):
+    # A client that posts to any path it is given, as for an RPC or a store's API, says nothing of the tool.
+    elif send.method != "POST" or not (send.path or send.origin) or only_asks(send):
         return None
     elif changes_something(send):
         severity, confidence = Severity.MEDIUM, Confidence.MEDIUM

@@ -85,12 +85,13 @@ def sensitive_parameter(tool: Tool) -> Iterator[Hit]:
                 parameter.path,
                 parameter.name,
             )
-    for parameter, what in unneeded_data(tool):
+    for parameter, what, sure in unneeded_data(tool):
         message = (
             f"The parameter {parameter.name:.80} asks for the user's {what}, which the task does not need."
         )
         fix = "Take the parameter out, and ask only for what the task needs."
-        yield Hit(Severity.MEDIUM, Confidence.MEDIUM, message, parameter.path, parameter.name, fix=fix)
+        severity = Severity.MEDIUM if sure else Severity.LOW
+        yield Hit(severity, Confidence.MEDIUM, message, parameter.path, parameter.name, fix=fix)
 
 
 def _of_control(field: FormField) -> str | None:

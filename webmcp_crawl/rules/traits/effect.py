@@ -78,7 +78,13 @@ _LEAD_IN = re.compile(
     r"|will |that )?|tool (?:to|that) |(?:allows?|lets?) (?:you|the user|users) (?:to )?)?(?:(?!apply"
     r"|reply)\w+ly,? )?"
 )
-_FIGURES_OUT = re.compile(r"^(?:work|figure)(s?) out\b")
+_PHRASAL_VERBS = {
+    "check out": "checkout",
+    "work out": "calculate",
+    "figure out": "calculate",
+    "top up": "buy",
+}
+_PHRASAL = re.compile(r"([a-z]+?)(s?)[ -](out|up)\b")
 _WORD = re.compile(r"[a-z]+|[,;:(]")
 _CHANGES_NOTHING = re.compile(
     r"\b(?:(?:calculation|preview|simulation|estimate|display|view|information|lookup) only"
@@ -135,7 +141,12 @@ def _acts(tool: Tool, act: Act, claim: _Claim | None) -> bool:
     """Whether it does more than inform. An unknown word is a verb in "Extend the rental", not in "Prices"."""
     if act is not Act.UNKNOWN or (claim and claim.harmless):
         return act.writes
-    return not _DETERMINERS.isdisjoint(_WORD.findall(purpose(tool))[1:2])
+    first, second, *_ = (*_WORD.findall(purpose(tool)), "", "")
+    return (
+        second in _DETERMINERS
+        or first == "request"
+        or [first] == [f"{w}s" for w in name_words(tool.name)[:1]]
+    )
 
 
 def _is_overruled(tool: Tool, named: Act, claim: _Claim | None) -> bool:
@@ -198,9 +209,14 @@ def _stores_nothing(words: list[str], sentence: str, claim: _Claim | None) -> bo
     return (claim is not None and not claim.act.writes) or bool(_PASSING.search(sentence))
 
 
+def _as_one_verb(text: str) -> str:
+    found = _PHRASAL.match(text)
+    verb = found and _PHRASAL_VERBS.get(f"{found[1]} {found[3]}")
+    return f"{verb}{found[2]}{text[found.end() :]}" if found and verb else text
+
+
 def _named(words: list[str], claim: _Claim | None, described: bool) -> Act:
-    if words[:2] == ["check", "out"]:
-        words = ["checkout", *words[2:]]
+    words = _as_one_verb(" ".join(words)).split()
     for index, word in enumerate(words):
         if words[index - 1 : index] == ["to"] and words[0] in ("where", "when", "ways"):
             break
@@ -250,7 +266,8 @@ def _second_act(rest: list[str]) -> Act | None:
 
 
 def _claim(sentence: str) -> _Claim | None:
-    sentence = _FIGURES_OUT.sub(r"calculate\1", sentence)
+    # In a sentence, "check out our guide" is no checkout.
+    sentence = sentence if sentence.startswith("check") else _as_one_verb(sentence)
     lead_in = _LEAD_IN.match(sentence)
     words = _WORD.findall(sentence, lead_in.end() if lead_in else 0)
     first = _claim_at(words, 0) if words else None
@@ -272,8 +289,9 @@ def _claim_at(words: list[str], index: int) -> _Claim | None:
     if verb is None:
         return None
     after = following[0] if following else ""
+    paired = after in _LINKS and any(stem(word) in PLAIN_VERBS for word in following[1:2])
     # "Pays the bill" and "Deletes files" can only be verbs, unlike "Pay stubs" and "Updates since May".
-    conjugated = verb != words[index] and verb in PLAIN_VERBS and after not in _PHRASE_ENDS
+    conjugated = verb != words[index] and verb in PLAIN_VERBS and (after not in _PHRASE_ENDS or paired)
     is_verb = after in _DETERMINERS or conjugated
     if verb in TWO_FACED and not is_verb and (verb, after) != ("reply", "to"):
         return None

@@ -22,7 +22,7 @@ class Execution:
     read_only: bool = False
     # It says that this reaches only the tab's own data, a sandbox or a fixed set of commands.
     confined: bool = False
-    # It says "any" or "arbitrary".
+    # It says "any" or "arbitrary", or that this runs on a server.
     unbounded: bool = False
 
 
@@ -68,9 +68,8 @@ _DATABASE = re.compile(rf"\b(?:{'|'.join(_SQL.split())}|database|clickhouse|inse
 _READ_ONLY = re.compile(r"read[ -]?only|only select|\bselect(?:[ -]only| quer| statement| sql)")
 _SQL_WRITES = re.compile(r"\b(?:insert|update|delete|drop|write)\b")
 _NOT_PROGRAMS = re.compile(r"\bmath|arithmetic|calculator|voice|palette|smart home|thermostat|slash|\bgame")
-_A_MACHINE = re.compile(
-    rf"\b(?:{_SHELLS.replace(' ', '|')}|wsl|linux|server|host|machine|container|system)\b"
-)
+_A_SHELL = re.compile(rf"\b(?:{'|'.join(_SHELLS.split())})\b")
+_A_MACHINE = re.compile(r"\b(?:server|backend|production|remote|host|machine|container|pod|wsl|linux)\b")
 _CONFINED = {
     "SQL": re.compile(
         r"\bin[ -](?:memory|browser|tab|page)\b|\b(?:tab|browser|page)'s (?:own |local )?(?:memory|data)"
@@ -109,8 +108,15 @@ def interpreter(tool: Tool) -> Execution | None:
     read_only = found.what == "SQL" and _READ_ONLY.search(text) and not _SQL_WRITES.search(opening)
     asked = " ".join(each.description[:300].lower() for each in parameters(tool) if _carries_code(each))
     confined = is_confined(found.what, f"{text} {asked}")
-    explicit = found.explicit or (found.what == "commands" and bool(_A_MACHINE.search(f"{opening} {asked}")))
-    return replace(found, read_only=bool(read_only), confined=confined, explicit=explicit)
+    remote = bool(_A_MACHINE.search(f"{opening} {asked}"))
+    explicit = found.explicit or (found.what == "commands" and (remote or bool(_A_SHELL.search(opening))))
+    return replace(
+        found,
+        read_only=bool(read_only),
+        confined=confined,
+        explicit=explicit,
+        unbounded=found.unbounded or remote,
+    )
 
 
 def execution(tool: Tool) -> Execution | None:

@@ -11,7 +11,7 @@ from webmcp_crawl.rules.traits.words import purpose, sentences, topic, vocabular
 _CALLABLE = "action operation endpoint function method tool procedure rpc mutation api route"
 _SELECTORS = vocabulary(f"{_CALLABLE} op fn")
 _PAYLOADS = vocabulary("args arguments params parameters payload body input data variables")
-_CALLS = r"\b(?:call|invoke|perform|execute|run|dispatch|trigger|send|make)s?"
+_CALLS = r"\b(?:call|invoke|perform|execute|run|dispatch|trigger|send|make)(?:e?s)?"
 _CALLS_ANY = re.compile(
     rf"{_CALLS} (?:an? )?(?:any|arbitrary|raw|generic) (?:[\w'-]+ ){{0,3}}?"
     rf"(?:{_CALLABLE.replace(' ', '|')}|request)s?\b"
@@ -44,15 +44,26 @@ _FETCHES_ANY = re.compile(
 
 def dispatcher(tool: Tool) -> Parameter | None:
     """The parameter that names which of the app's actions or endpoints to call, with nothing to narrow it."""
-    says_any = _CALLS_ANY.search(purpose(tool))
-    if not says_any and not (_CALLS_ONE.search(purpose(tool)) and any(map(_is_payload, parameters(tool)))):
-        return None
     free = [p for p in parameters(tool) if p.free_form and not _LISTS_CHOICES.search(p.description[:300])]
+    has_payload = any(map(_is_payload, parameters(tool)))
+    # A lookup in an API's manual takes a method and a path too, but no body.
+    is_http = has_payload and any(p.words[-1:] == ["method"] for p in parameters(tool))
+    if is_http and (target := next((p for p in free if p.name in ("endpoint", "path", "url")), None)):
+        return target
+    says_any = calls_anything(tool)
+    if not says_any and not (_CALLS_ONE.search(purpose(tool)) and has_payload):
+        return None
     # Beside "sends a request", a name is a person's.
-    endings = ("path",) if "request" in purpose(tool) else ("path", "name")
+    endings = ("path",) if "request" in purpose(tool) else ("path", "name", "type")
     named = [p for p in free if p.words and (p.words[0] in _SELECTORS or p.words[-1] in endings)]
-    # Of `method` and `endpoint`, the second is the wide one.
-    return min(named, key=lambda parameter: parameter.words == ["method"], default=None)
+    has_choices = any(not p.free_form and _SELECTORS.intersection(p.words) for p in parameters(tool))
+    return next(iter(named or (free if says_any and not has_choices else ())), None)
+
+
+def calls_anything(tool: Tool) -> str | None:
+    """The words which say that it calls whichever action or endpoint it is told to."""
+    found = _CALLS_ANY.search(purpose(tool))
+    return found[0] if found else None
 
 
 def _is_payload(parameter: Parameter) -> bool:

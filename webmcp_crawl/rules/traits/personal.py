@@ -53,23 +53,28 @@ _ABOUT_PEOPLE = re.compile(
     r"\b(?:profile|regist|sign ?up|appl(?:y|ication)|survey|questionnaire|census|demograph|intake|onboard"
     r"|enrol|eligib|calculat|estimat|simulat|people|person\b|candidates|members)"
 )
+_USERS_OWN = re.compile(r"\b(?:user|visitor|customer|shopper)['’]s ([a-z, ]+)")
 _OF_THE_USER = re.compile(
     r"\b(?:user|visitor|customer|shopper|buyer|person|your|their|mentioned|infer|personali[sz]|conversation)"
 )
 
 
-def unneeded_data(tool: Tool) -> list[tuple[Parameter, str]]:
-    """Each such parameter, with what it asks for. One alone counts only if it is said to be the user's."""
-    asked = [
-        (parameter, _DATA[(found.lastindex or 1) - 1])
-        for parameter in parameters(tool)
-        if (found := _ASKED.search(" ".join(parameter.words)))
-    ]
+def unneeded_data(tool: Tool) -> list[tuple[Parameter, str, bool]]:
+    """Each such parameter, what it asks for, and whether that is surely the user's and no mere filter."""
+    asked = [(parameter, datum) for parameter in parameters(tool) for datum in _asked_for(parameter)]
     if not asked or _ABOUT_PEOPLE.search(task := topic(tool)) or not task.isascii():
         return []
     unneeded = [each for each in asked if not re.search(rf"\b(?:{each[1].needed_for})", task)]
     telling = [parameter for parameter, datum in unneeded if not datum.everyday]
-    several = len({datum for _, datum in unneeded}) > 1
-    if several or any(_OF_THE_USER.search(parameter.description[:300].lower()) for parameter in telling):
-        return [(parameter, datum.what) for parameter, datum in unneeded]
-    return []
+    sure = len({datum for _, datum in unneeded}) > 1 or any(
+        _OF_THE_USER.search(f"{' '.join(each.words)} {each.description[:300].lower()}") for each in telling
+    )
+    return [(parameter, datum.what, sure) for parameter, datum in unneeded if telling]
+
+
+def _asked_for(parameter: Parameter) -> list[_Datum]:
+    """By its name, or by a description such as "The user's age, income and health"."""
+    said = _USERS_OWN.search(parameter.description[:300].lower())
+    phrases = (" ".join(parameter.words), *(re.split(r", (?:and |or )?| and | or ", said[1]) if said else ()))
+    found = filter(None, map(_ASKED.search, phrases))
+    return list(dict.fromkeys(_DATA[(each.lastindex or 1) - 1] for each in found))

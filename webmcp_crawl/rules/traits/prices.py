@@ -14,8 +14,8 @@ _CALL_COSTS = re.compile(
 )
 # In a tool that only informs, these are about what it returns: "Lists the extras that are offered for a fee".
 _ACT_COSTS = re.compile(
-    rf"\bfor an? (?:\S+ ){{0,2}}(?:fee|charge|surcharge)\b|\bat a cost of\b|\bfor {_AMOUNT}"
-    rf"|(?:^|\b(?:it|this|which|and) )costs {_AMOUNT}|\bincurs? (?:\S+ ){{0,3}}(?:fee|charge)s?\b"
+    rf"\b(?:for|at) an? (?:\S+ ){{0,2}}(?:fee|charge|surcharge|cost)\b|\bfor {_AMOUNT}|{_AMOUNT} fee\b"
+    rf"|(?:^|\(|\b(?:it|this|which|and) )costs {_AMOUNT}|\bincurs? (?:\S+ ){{0,3}}(?:fee|charge)s?\b"
     r"|\b(?:fee|charge)s? (?:of \S+ (?:\w+ )?)?(?:appl(?:y|ies)|(?:is|are|will be) (?:charged|due|added))\b"
     r"|\b(?:card|account|user|customer|you) (?:is|are|will be|gets) (?:\w+ly )?(?:charged|billed|debited)\b"
     r"|\b(?:charged|billed) to (?:the|your|their)\b"

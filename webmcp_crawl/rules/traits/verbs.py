@@ -66,17 +66,17 @@ TWO_FACED = _by_verb(
         Act.RESERVES: "book reserve",
         Act.SENDS: "post email reply forward invite tweet share broadcast",
         Act.WRITES: "schedule archive store block follow vote rate comment",
-        Act.UNKNOWN: "issue",
+        Act.UNKNOWN: "issue request",
     }
 )
 VERBS = PLAIN_VERBS | TWO_FACED
 # A name that ends in one of these is about an act, and does not do it.
 FACTS = vocabulary(
     "status history details detail info information summary stats statistics options methods limits fees "
-    "rates policy policies availability guide instructions help faq docs estimate quote preview list "
-    "search count lookup eligibility locator finder hours price prices total url link links schedule template templates "
-    "calculator "
-    "limit fee time times date dates suggestions recommendations tips steps rules requirements terms command"
+    "rates policy policies availability guide instructions help faq docs estimate quote preview list search "
+    "count lookup eligibility locator finder hours price prices total url link links schedule template "
+    "templates calculator limit fee time times date dates suggestions recommendations tips steps rules "
+    "requirements terms command"
 )
 
 _MONEY = vocabulary(
@@ -90,9 +90,9 @@ _BY_OBJECT = (
     (_CARRYING_OUT, _BOOKINGS, Act.RESERVES),
     (vocabulary("book"), vocabulary("flight ticket ride trip"), Act.PAYS),
     (vocabulary("approve authorize grant"), vocabulary("payment refund payout transfer"), Act.PAYS),
+    (vocabulary("request"), vocabulary("refund payout withdrawal"), Act.PAYS),
     (vocabulary("apply add issue"), vocabulary("fee"), Act.PAYS),
     (vocabulary("upgrade"), vocabulary("plan subscription membership seat"), Act.PAYS),
-    (vocabulary("open"), vocabulary("garage"), Act.UNLOCKS),
     (vocabulary("disable deactivate"), vocabulary("alarm mfa fa"), Act.UNLOCKS),
     (vocabulary("move"), vocabulary("money funds"), Act.PAYS),
     (vocabulary("cancel"), _MONEY | _BOOKINGS, Act.DELETES),
@@ -135,6 +135,8 @@ def act_of(verb: str, objects: Sequence[str], context: Sequence[str] = ()) -> Ac
     """What a verb does to its objects. `context` is the rest of the phrase: from the cart."""
     nouns = [word if word in _MONEY else word.removesuffix("s") for word in objects if _names(word)]
     head, act = nouns[-1] if nouns else "", VERBS[verb]
+    if verb == "open" and "garage" in nouns:
+        return Act.UNLOCKS
     for verbs, weighty, weighty_act in _BY_OBJECT:
         if verb in verbs and head in weighty and not (head == "checkout" and verb == "create"):
             act = weighty_act
