@@ -89,7 +89,8 @@ def test_no_write_arrives(build, tmp_path):
         assert held >= {f"POST {web.origin()}/write/{realm}/post" for realm in REALMS if "cross" not in realm}
         assert f"SEND {web.origin().replace('http', 'ws')}/socket?early" in held
         assert f"SEND ws://site.localhost:{web.port}/" in held
-        [finding] = [f for f in run.findings if (f["page"], f["rule"]) == (page["url"], "readonly-mismatch")]
+        finding = next(f for f in run.findings if f["page"] == page["url"])
+        assert finding["rule"] == "readonly-mismatch"
         assert (finding["severity"], "tried to send" in finding["message"]) == ("high", True)
 
 

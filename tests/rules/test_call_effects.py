@@ -78,9 +78,9 @@ def test_a_stored_call_is_judged_by_who_got_its_argument(receiver, rules):
     assert {finding.rule: finding.severity for finding in findings} == rules
 
 
-def test_the_gravest_write_is_reported_and_a_cut_result_is_stated():
+def test_each_stored_write_is_reported_and_a_cut_result_is_stated():
     requests = (sent("POST", f"{OTHER}/collect"), sent("DELETE", f"{SHOP}/orders/7"))
     call = DrivenCall(tool="find", version=0, status="completed", result_cut=9, requests=requests)
     subject = page(tool("find", hints="readOnly"), calls=(call,))
-    assert severities("readonly-mismatch", subject) == "high"
+    assert severities("readonly-mismatch", subject) == "high low"
     assert "9 characters of the result were not inspected" in found("size-budget", subject)[0].message
