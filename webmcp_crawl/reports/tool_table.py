@@ -19,6 +19,8 @@ LEGEND = (
     "From each tool's text, its code, and any calls that were made. "
     "Unknown means that its handler could not be followed to its end, and is not harmless."
 )
+_AGENT = "the page's agent"
+_ANY_ORIGIN = "any origin"
 _ANY_SITE = "any site, by framing it"
 MOST_ROWS = 100
 _MOST_PHRASES = 8
@@ -67,15 +69,18 @@ def tool_rows(page: Page, versions: Iterable[int]) -> Iterator[ToolRow]:
             writes=_few(can.writes),
             sends_to=_few(can.sends_to),
             known=can.known,
-            reachable_by=_few(_callers(tool, receivers[tool.name, tool.origin]) if seen else ()),
+            reachable_by=_widest(_callers(tool, receivers[tool.name, tool.origin]) if seen else ()),
         )
 
 
 def _callers(tool: Tool, receivers: list[str]) -> list[str]:
-    offered = ("any origin" if origin == ANY else origin.rstrip("/") for origin in tool.exposed_to or ())
-    # The widest comes first, so that a long list does not crowd it out.
-    others = sorted((*receivers, *offered), key=lambda caller: not caller.startswith("any "))
-    return ["the page's agent", *others]
+    offered = (_ANY_ORIGIN if origin == ANY else origin.rstrip("/") for origin in tool.exposed_to or ())
+    return [_AGENT, *receivers, *offered]
+
+
+def _widest(callers: Iterable[str]) -> tuple[str, ...]:
+    """A long list of origins must not crowd out that anyone can reach it."""
+    return _few(sorted(callers, key=lambda caller: caller not in (_AGENT, _ANY_SITE, _ANY_ORIGIN)))
 
 
 def _few(phrases: Iterable[str]) -> tuple[str, ...]:
@@ -112,7 +117,7 @@ def _joined(one: ToolRow, other: ToolRow) -> ToolRow:
         writes=_few(one.writes + other.writes),
         sends_to=_few(one.sends_to + other.sends_to),
         known=all(row.known for row in (one, other) if row.seen or not (one.seen or other.seen)),
-        reachable_by=_few(one.reachable_by + other.reachable_by),
+        reachable_by=_widest(one.reachable_by + other.reachable_by),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -16,7 +17,7 @@ from webmcp_crawl.reports.html.document import asset, render_document, render_te
 from webmcp_crawl.reports.html.entries import Json, compact, position
 from webmcp_crawl.reports.html.excerpt import unescape
 from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, FindingGroups, Occurrence
-from webmcp_crawl.reports.html.limits import Limits
+from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.html.page_sample import PageSample
 from webmcp_crawl.reports.tally import PageTally
 from webmcp_crawl.reports.verdict import CAUGHT, counted, judged
@@ -28,6 +29,7 @@ _PACKAGE = "webmcp_crawl.reports.html"
 _SCRIPTS = ("dom", "address", "run", "drawer", "findings", "tools", "graph", "origins", "sites", "explorer")
 _MODULE_SYNTAX = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
 _WORST = 4
+_NAMED = 6
 
 
 def write_html(
@@ -108,6 +110,8 @@ def _worst(groups: list[FindingGroup]) -> list[int]:
 def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Json:
     finding, excerpt = group.shared, group.excerpt
     places = [_place_entry(place, finding, excerpt is None, limits) for place in group.places]
+    tools = dict.fromkeys(cut(place.finding.tool, 60) for place in group.places if place.finding.tool)
+    named = ", ".join(islice(tools, _NAMED)) + (", …" if len(tools) > _NAMED else "")
     return {"message": ""} | compact(
         2 * limits.line,
         rule=finding.rule,
@@ -126,6 +130,7 @@ def _finding_entry(group: FindingGroup, pages: PageSample, limits: Limits) -> Js
         count=group.count,
         causes=group.causes,
         repeats=group.count if decision(finding) else None,
+        tools=named if decision(finding) and finding.tool is None else None,
         where=verdict.spread(group, pages),
         places=places,
     )

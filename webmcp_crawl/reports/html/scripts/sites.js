@@ -67,7 +67,7 @@ function callRow(call) {
       Arguments: el("code", call.arguments),
       Error: call.error,
       "Not judged": call.unjudged && `The last ${counted(call.unjudged, "character")} of the result`,
-      Requests: call.requests && el("ul.places", call.requests.map((request) => url("li", request))),
+      Requests: call.requests && el("ul.places", call.requests.map((request) => el("li", request))),
     }),
   ]);
 }
