@@ -14,4 +14,6 @@ _WORKER = ThreadPoolExecutor(1, "pipeline")
 
 async def off_the_loop(work: Callable[[Page], T], page: Page) -> T:
     """Megabytes of hostile text take seconds to read, which must not come out of other pages' deadlines."""
+    if page.screened and not page.links:
+        return work(page)  # It holds next to no text, and changing threads would cost more than the work.
     return await asyncio.get_running_loop().run_in_executor(_WORKER, work, page)

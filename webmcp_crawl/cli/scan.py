@@ -78,6 +78,8 @@ def command(
     shard: options.ShardFlag = None,
     time_budget: options.TimeBudget = None,
     cluster: options.Cluster = None,
+    screen: options.Screen = None,
+    audit_share: options.AuditShare = None,
     header: options.Header = None,
     storage_state: options.StorageState = None,
     journey: options.JourneyFile = None,
@@ -129,10 +131,14 @@ def command(
         column=column,
         exclude=exclude,
         read_posts=read_post,
+        screen=screen,
+        audit_share=audit_share,
     )
     plan = DrivePlan(probe=probe, explore=explore, journey=journey, allow_writes=allow_writes)
     if plan and cluster:
         raise UsageError("--probe, --explore and --journey run on one machine. Leave out --cluster.")
+    if journey and config.screen:
+        raise UsageError("A journey needs a browser from its first page. Leave out --screen.")
     if journey and resume:
         raise UsageError("A journey's session is not stored, so --resume cannot go on with it. Scan afresh.")
     if resume and out is None:

@@ -36,8 +36,14 @@ def names_webmcp(code: bytes) -> bool:
     return _WEBMCP.search(code.lower()) is not None
 
 
+def mention(code: bytes) -> str | None:
+    """The first word that is a sign, in lower case."""
+    found = _MENTION.search(code.lower())
+    return found[0].decode() if found else None
+
+
 def mentions(code: bytes) -> bool:
-    return _MENTION.search(code.lower()) is not None
+    return mention(code) is not None
 
 
 def may_define_tool(code: bytes) -> bool:

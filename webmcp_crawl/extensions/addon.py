@@ -13,6 +13,7 @@ from webmcp_crawl.network.politeness import Politeness
 from webmcp_crawl.network.robots import PRODUCT_TOKEN
 from webmcp_crawl.network.routes import Routes
 from webmcp_crawl.records.version import VERSION
+from webmcp_crawl.screen.capacity import screen_window
 from webmcp_crawl.shutdown import Shutdown
 from webmcp_crawl.spiders.sites import SitesSpider
 from webmcp_crawl.targets.exclusions import Exclusions
@@ -46,6 +47,8 @@ class JobSettings:
         pages = config.concurrency or capacity().pages
         # Enough URLs in hand that a few slow or polite sites do not leave the browser idle.
         window = max(32, pages * 8)
+        if config.screen:
+            window = max(window, screen_window())
         unhurried = {"concurrency": window, "delay": 0}
         launch = Launch(
             config.browser,

@@ -1,6 +1,5 @@
 """Holds back a page that its site does not want requested, before it takes up a browser."""
 
-import asyncio
 from typing import Self
 
 from scrapy import Request
@@ -8,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webmcp_crawl.browser.response import PageResponse, VisitResult, pending_of
-from webmcp_crawl.network.politeness import LONGEST_WAIT, NotRequested, Politeness
+from webmcp_crawl.network.politeness import NotRequested, Politeness
 from webmcp_crawl.shutdown import Shutdown
 from webmcp_crawl.signals import shutdown_requested
 from webmcp_crawl.targets.target import PendingPage
@@ -35,13 +34,7 @@ class PolitenessMiddleware:
     async def _wait_for_turn(self, pending: PendingPage) -> NotRequested | None:
         if refusal := await self._politeness.refusal(pending.address, pending.listed):
             return refusal
-        while not self._shutdown.requested and (seconds := self._politeness.paused(pending.address)):
-            if seconds > LONGEST_WAIT:
-                return NotRequested(
-                    "blocked", "rate-limit", "not requested: the site's Retry-After has not passed"
-                )
-            await asyncio.sleep(min(seconds, 0.5))
-        return None
+        return await self._politeness.wait_out_pause(pending.address, lambda: self._shutdown.requested)
 
     def _drop_delays(self) -> None:
         """The pages that are still queued will not be loaded, so they need not be spaced out."""

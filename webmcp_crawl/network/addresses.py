@@ -16,6 +16,8 @@ _INTERNAL = tuple(map(ip_network, ("192.0.0.0/24", "64:ff9b:1::/48", "fec0::/10"
 
 
 def parse_address(host: str) -> Address | None:
+    if not host[-1:].isdigit() and ":" not in host:
+        return None  # Most hosts are names, and failing to parse one is slow.
     try:
         return ip_address(host.strip("[]").partition("%")[0])
     except ValueError:

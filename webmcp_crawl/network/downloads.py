@@ -9,7 +9,7 @@ from webmcp_crawl.text.origins import host_of, is_loopback, site_of
 LOOPBACK_SLOT = "loopback"
 # Files have a slot apart from the site's pages, because a page that is open may be waiting for one.
 FILES_SLOT = "files:{}"
-# Scripts have no delay. `ScriptDownloads` limits how many come from one host at a time.
+# Scripts have no delay. `Politeness.script_turns` limits how many come from one host at a time.
 SCRIPTS_SLOT = "scripts"
 
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from scrapy.crawler import Crawler
@@ -15,7 +16,10 @@ from webmcp_crawl.text.origins import host_of, is_loopback, origin_of, site_of
 
 # A longer Retry-After is obeyed by leaving the site alone, not by waiting for it.
 LONGEST_WAIT = 60.0
-_REMEMBERED_ORIGINS = 512
+_REMEMBERED_ORIGINS = 1024
+# As many as a browser opens to one host.
+_SCRIPTS_AT_ONCE = 6
+FetchRobots = Callable[[str], Awaitable[Robots]]
 
 
 class NotRequested(NamedTuple):
@@ -46,20 +50,47 @@ class Politeness:
         self._excluded, self._obeys_robots, self._timeout = excluded, obeys_robots, timeout
         self._robots: LRUCache[str, asyncio.Task[Robots | None]] = LRUCache(_REMEMBERED_ORIGINS)
         self._paused_until: dict[str, float] = {}
+        self._script_turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def refusal(self, url: str, listed: str) -> NotRequested | None:
-        """Why `url` may not be requested, or None if it may. `listed` is the user's URL that led to it."""
+    async def refusal(self, url: str, listed: str, fetch: FetchRobots | None = None) -> NotRequested | None:
+        """Why `url` may not be requested, or None if it may. `listed` is the user's URL that led to it.
+
+        With `fetch`, a robots.txt that is not known yet is fetched by that, and not by Scrapy.
+        """
         if self._excluded(url):
             return NotRequested("skipped", "excluded", "the site is on the exclusion list")
-        if not self._obeys_robots(origin_of(url)):
+        if not self._obeys_robots(origin := origin_of(url)):
             return None
-        robots = await self._robots_of(origin_of(url), listed)
+        if (task := self._robots.get(origin)) is None:
+            task = self._robots[origin] = asyncio.ensure_future(self._fetch(origin, listed, fetch))
+        robots = task.result() if task.done() else await asyncio.shield(task)
         if robots is None:
             return None
         if objection := robots.objection(url):
             return NotRequested("skipped", "robots", objection)
         if (delay := robots.crawl_delay) and not is_loopback(host_of(url)):
             self._slow_down(slot_of(url), min(delay, LONGEST_WAIT))
+        return None
+
+    def crawl_delay(self, url: str) -> float:
+        """What robots.txt asks for, if `refusal` has lately been asked about the URL."""
+        task = self._robots.get(origin_of(url))
+        robots = task.result() if task and task.done() else None
+        return min(robots.crawl_delay, LONGEST_WAIT) if robots else 0.0
+
+    def script_turns(self, host: str) -> asyncio.Semaphore:
+        """Hold it while fetching a script. The limit for a host holds across the pages of a crawl."""
+        return self._script_turns.get(host) or self._script_turns.setdefault(
+            host, asyncio.Semaphore(_SCRIPTS_AT_ONCE)
+        )
+
+    async def wait_out_pause(self, url: str, given_up: Callable[[], bool]) -> NotRequested | None:
+        while not given_up() and (seconds := self.paused(url)):
+            if seconds > LONGEST_WAIT:
+                return NotRequested(
+                    "blocked", "rate-limit", "not requested: the site's Retry-After has not passed"
+                )
+            await asyncio.sleep(min(seconds, 0.5))
         return None
 
     def pause(self, url: str, seconds: float) -> None:
@@ -69,6 +100,8 @@ class Politeness:
 
     def paused(self, url: str) -> float:
         """For how many more seconds the site wants no request."""
+        if not self._paused_until:
+            return 0.0
         return max(0.0, self._paused_until.get(site_of(url), 0.0) - time.monotonic())
 
     def _slow_down(self, key: str, delay: float) -> None:
@@ -81,16 +114,13 @@ class Politeness:
             slots[key] = {"delay": max(delay, self._crawler.settings.getfloat("DOWNLOAD_DELAY"))}
             asyncio.get_running_loop().call_later(5, slots.pop, key, None)
 
-    async def _robots_of(self, origin: str, listed: str) -> Robots | None:
-        if origin not in self._robots:
-            self._robots[origin] = asyncio.ensure_future(self._fetch(origin, listed))
-        return await asyncio.shield(self._robots[origin])
-
-    async def _fetch(self, origin: str, listed: str) -> Robots | None:
+    async def _fetch(self, origin: str, listed: str, fetch: FetchRobots | None) -> Robots | None:
+        url, seconds = f"{origin}/robots.txt", min(10, self._timeout)
         try:
-            response = await self._downloads.get(
-                f"{origin}/robots.txt", listed, seconds=min(10, self._timeout)
-            )
+            if fetch:
+                async with asyncio.timeout(seconds):
+                    return await fetch(url)
+            response = await self._downloads.get(url, listed, seconds=seconds)
             return Robots(response.status, response.body)
         except Exception:
             return None  # The visit will find out what is wrong with the site, and say so.

@@ -1,11 +1,12 @@
 """How a connection leaves the machine, and whether it may."""
 
 import asyncio
+import base64
 import socket
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import aiohappyeyeballs
 from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
@@ -69,6 +70,14 @@ class Routes:
                 raise UsageError(
                     "--proxy must be http://HOST:PORT or socks5://HOST:PORT, with USER:PASSWORD@ if needed."
                 )
+
+    @property
+    def proxy_headers(self) -> dict[str, str]:
+        """What a plain request that is sent to an HTTP proxy has to carry."""
+        if not (self.proxy and self.proxy.username):
+            return {}
+        login = f"{unquote(self.proxy.username)}:{unquote(self.proxy.password or '')}".encode()
+        return {"Proxy-Authorization": f"Basic {base64.b64encode(login).decode()}"}
 
     async def clearance(self, listed_url: str) -> Clearance:
         """Decided once for a listed host, so that it cannot be public for robots.txt and private after."""

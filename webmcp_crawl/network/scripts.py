@@ -1,8 +1,5 @@
 """Fetching the scripts that a page names and has not loaded."""
 
-import asyncio
-from weakref import WeakValueDictionary
-
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.network.downloads import SCRIPTS_SLOT, Downloads
@@ -10,8 +7,6 @@ from webmcp_crawl.network.politeness import Politeness
 from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import host_of
 
-# As many as a browser opens to one host.
-_AT_ONCE = 6
 _TRIES = 2
 
 
@@ -24,20 +19,16 @@ class NotFetched(Exception):
 
 
 class ScriptDownloads:
-    """A crawl has one, so that the limit for a host holds across its pages."""
-
     def __init__(self, crawler: Crawler, seconds: float) -> None:
         """All tries of one script share `seconds`, as a crawl cannot end while one is under way."""
         self._seconds_a_try = seconds / _TRIES
         self._downloads = Downloads(crawler)
         self._politeness: Politeness = crawler.settings["WEBMCP_POLITENESS"]
-        self._hosts: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def get(self, url: str, listed: str) -> bytes:
         if refusal := await self._politeness.refusal(url, listed):
             raise NotFetched(f"was not fetched: {refusal.reason}")
-        turn = self._hosts.setdefault(host_of(url), asyncio.Semaphore(_AT_ONCE))
-        async with turn:
+        async with self._politeness.script_turns(host_of(url)):
             if self._politeness.paused(url):
                 raise NotFetched("was not fetched: the site's Retry-After has not passed")
             try:

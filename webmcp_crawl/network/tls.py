@@ -14,6 +14,17 @@ from zope.interface import implementer
 from webmcp_crawl.network.certificates import read_certificates
 
 
+def client_context(ca_file: Path | None, *, check: bool = True) -> ssl.SSLContext:
+    """Trusts the system's roots, Mozilla's and those of `--ca-file`."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    if ca_file:
+        context.load_verify_locations(cadata=b"".join(read_certificates(ca_file)))
+    if not check:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
 @implementer(IPolicyForHTTPS)
 class TrustedRoots:
     """Checks certificates against the system's roots, Mozilla's and those of `--ca-file`.
@@ -26,9 +37,7 @@ class TrustedRoots:
 
     @cached_property
     def _roots(self) -> Any:
-        context = ssl.create_default_context()
-        context.load_verify_locations(certifi.where())
-        roots = [*context.get_ca_certs(binary_form=True), *self._extra]
+        roots = [*client_context(None).get_ca_certs(binary_form=True), *self._extra]
         parsed = (crypto.load_certificate(crypto.FILETYPE_ASN1, root) for root in roots)
         return trustRootFromCertificates(list(map(Certificate, parsed)))  # type: ignore[no-untyped-call]
 

@@ -25,6 +25,7 @@ from webmcp_crawl.signals import DISCOVERED, LIST_READ, RECORDED_BEFORE, TAKEN, 
 from webmcp_crawl.spiders import sitemaps
 from webmcp_crawl.spiders.frontier import Frontier
 from webmcp_crawl.spiders.job import Job
+from webmcp_crawl.spiders.screening import ScreenedPages, Work
 from webmcp_crawl.targets.app_routes import may_act
 from webmcp_crawl.targets.lists import Targets
 from webmcp_crawl.targets.target import PendingPage, Target
@@ -74,9 +75,18 @@ class SitesSpider(Spider):
     async def start(self) -> AsyncIterator[Request | PageItem]:
         if self._earlier is None:
             return
+        work = self._admitted(self._earlier)
+        if self.job.config.screen:
+            async for item in ScreenedPages(self.crawler, self._render, self._conclude).items(work):
+                yield item
+        else:
+            async for each in work:
+                yield self._for_scrapy(each)
+
+    async def _admitted(self, earlier: Iterator[Page]) -> AsyncIterator[Work]:
         window, stats = self.settings.getint("WEBMCP_WINDOW"), self.crawler.stats
         try:
-            async for work in self._work(self._earlier):
+            async for work in self._work(earlier):
                 if self._shutdown.why == "interrupted":
                     return
                 stats.inc_value(TAKEN)
@@ -86,12 +96,13 @@ class SitesSpider(Spider):
                     await self._room.wait()
                 # Once the time is up, the rest of the list is only counted.
                 if not self._shutdown.requested:
-                    yield self._request(work) if isinstance(work, PendingPage) else work
+                    self._in_flight += isinstance(work, PendingPage)
+                    yield work
             stats.set_value(LIST_READ, True)
         except UsageError as error:
             self._shutdown.fail(error)
 
-    async def _work(self, earlier: Iterator[Page]) -> AsyncIterator[PendingPage | PageItem]:
+    async def _work(self, earlier: Iterator[Page]) -> AsyncIterator[Work]:
         """The links that an earlier run left unvisited, then the list, then the sitemaps."""
         stats, frontier = self.crawler.stats, self._frontier
         owed = frontier.restore(earlier)
@@ -116,29 +127,37 @@ class SitesSpider(Spider):
                     stats.inc_value(DISCOVERED)
                     yield PageItem(_unread(found, root), origin_of(root))
 
+    def _for_scrapy(self, work: Work) -> Request | PageItem:
+        return self._request(work) if isinstance(work, PendingPage) else work
+
     def _request(self, pending: PendingPage) -> Request:
-        self._in_flight += 1
         return Request(pending.address, errback=self._failed, meta=meta_for(pending), dont_filter=True)
 
     def parse(self, response: Response, **_: Any) -> Iterator[Request | PageItem]:
         pending: PendingPage = response.meta["page"]
-        if isinstance(response, PageResponse):
-            return self._conclude(pending, response.result)
-        unseen = pending.unvisited("skipped", "middleware", "a middleware answered in place of the browser")
-        return self._conclude(pending, VisitResult(unseen))
+        return map(self._for_scrapy, self._conclude(pending, _result(pending, response)))
 
     def _failed(self, failure: Failure) -> Iterator[Request | PageItem]:
         pending: PendingPage = failure.request.meta["page"]  # type: ignore[attr-defined]
-        error = failure.value
+        return map(self._for_scrapy, self._conclude(pending, self._result_of_error(pending, failure.value)))
+
+    async def _render(self, pending: PendingPage) -> VisitResult:
+        """For a page that the screen passes on."""
+        assert self.crawler.engine
+        try:
+            return _result(pending, await self.crawler.engine.download_async(self._request(pending)))
+        except Exception as error:
+            return self._result_of_error(pending, error)
+
+    def _result_of_error(self, pending: PendingPage, error: BaseException | None) -> VisitResult:
         if isinstance(error, UsageError):
             self._shutdown.fail(error)
         reason = shorten(f"{type(error).__name__}: {error}", 300)
         if isinstance(error, IgnoreRequest):
-            return self._conclude(pending, VisitResult(pending.unvisited("skipped", "middleware", reason)))
-        crashed = pending.unvisited("failed", "crash", reason)
-        return self._conclude(pending, VisitResult(crashed, browser_fault=True))
+            return VisitResult(pending.unvisited("skipped", "middleware", reason))
+        return VisitResult(pending.unvisited("failed", "crash", reason), browser_fault=True)
 
-    def _conclude(self, pending: PendingPage, result: VisitResult) -> Iterator[Request | PageItem]:
+    def _conclude(self, pending: PendingPage, result: VisitResult) -> Iterator[Work]:
         self._in_flight -= 1
         self._room.set()
         page = result.page
@@ -146,16 +165,25 @@ class SitesSpider(Spider):
         if page is None or (self._shutdown.requested and result.browser_fault):
             return
         links: list[PendingPage] = []
-        if page.status in ("ok", "partial") and pending.depth < self.job.config.depth:
+        if (page.status in ("ok", "partial") or page.screened) and pending.depth < self.job.config.depth:
             routes = [url for url in result.routes if not may_act(url)]
             links += self._frontier.links(pending, page, (*result.links, *routes))
             left_out = (url for url in result.routes if may_act(url) and not self._frontier.has_taken(url))
             page = replace(page, routes_left_out=tuple(left_out))
         self.crawler.stats.inc_value(TAKEN, len(links))
         self.crawler.stats.inc_value(DISCOVERED, len(links))
-        yield PageItem(replace(page, links=tuple(link.url for link in links)), origin_of(pending.listed))
+        page = replace(page, links=tuple(link.url for link in links)) if links else page
+        yield PageItem(page, origin_of(pending.listed))
         if not self._shutdown.requested:
-            yield from map(self._request, links)
+            self._in_flight += len(links)
+            yield from links
+
+
+def _result(pending: PendingPage, response: Response) -> VisitResult:
+    if isinstance(response, PageResponse):
+        return response.result
+    reason = "a middleware answered in place of the browser"
+    return VisitResult(pending.unvisited("skipped", "middleware", reason))
 
 
 def _unread(sitemap: sitemaps.UnreadSitemap, root: str) -> Page:

@@ -1,0 +1,1 @@
+"""Reading a page and its code without a browser, to decide whether it needs one."""
