@@ -3,6 +3,8 @@
 python -m benchmarks.crawl --pages 12 --at-once 2     # start here, and raise the load in steps
 python -m benchmarks.crawl --pages 100 --scaling      # this product alone: N pages, then ten times as many
 python -m benchmarks.crawl --start-up                 # the first record of a list of a million
+python -m benchmarks.crawl --screen --pages 40        # --screen against stock, where one site in 20 has tools
+python -m benchmarks.crawl --screen-limit --pages 50  # --screen against a bare client: N sites, then 10 N
 """
 
 import argparse
@@ -18,11 +20,13 @@ from pathlib import Path
 
 from benchmarks.crawling import web
 from benchmarks.crawling.meter import Usage, measure
+from benchmarks.crawling.web import Web
 from webmcp_crawl.browser.find import find_browser
 
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.*"
 SWITCHES = ("--enable-features=WebMCP", "--disable-background-networking", OFFLINE)
 # `guarded` is this product with the sites marked as public, so that every byte passes its guard.
+# So is `screen`, with --screen. `bare` fetches the same files as that, and looks at none.
 CRAWLERS = ("floor", "stock", "product", "guarded")
 HEADER = "           pages/s  CPU s/page  peak MB  processes  files  seconds      tools"
 
@@ -49,24 +53,36 @@ def _scan(listed: Path, out: str, at_once: int, browser: Path) -> list[str]:
     return _python("webmcp_crawl", "scan", "--list", listed, "--out", out, *flags)
 
 
-def run(crawler: str, pages: int, at_once: int, browser: Path, port: int) -> Result:
+def run(crawler: str, pages: int, options: argparse.Namespace, port: int) -> Result:
+    at_once, browser, sites = options.at_once, options.browser, options.web
     with tempfile.TemporaryDirectory() as scratch:
         listed, records = _list(scratch, pages, port), Path(scratch, "pages.jsonl")
         command = _scan(listed, scratch, at_once, browser)
         if crawler in ("floor", "stock"):
             command = _python(f"benchmarks.crawling.{crawler}", listed, records, at_once, browser, *SWITCHES)
-        env = os.environ | ({"WEBMCP_CRAWL_TREAT_AS_PUBLIC": "*.localhost"} if crawler == "guarded" else {})
+        elif crawler == "bare":
+            command = _python("benchmarks.crawling.bare", listed, records, sites)
+        elif crawler == "screen":
+            # Where no site has tools, the figure is to be a screened site's alone.
+            command += [
+                "--screen",
+                "--store",
+                f"{scratch}/store",
+                *([] if sites.one_in else ["--audit-share", "0"]),
+            ]
+        public = {"WEBMCP_CRAWL_TREAT_AS_PUBLIC": "*.localhost"} if crawler in ("guarded", "screen") else {}
+        env = os.environ | public
         usage = measure(command, records, warm_up=at_once, limit=60 + 10 * pages, env=env)
         lines = records.read_text().splitlines()
     if len(lines) != pages:
         raise SystemExit(f"{crawler} recorded {len(lines)} of {pages} pages.")
     names = {tool["name"] for line in lines for tool in json.loads(line)["tools"]}
-    present = {name for site in range(pages) for name in web.tools(site)}
+    present = {name for site in range(pages) for name in sites.tools(site)}
     for page in map(json.loads, lines if "status" in lines[0] else ()):
         site = int(page["url"].removeprefix("http://s").partition(".")[0])
-        if page["status"] != "ok" or web.tools(site) - names:
+        if (page["status"] != "ok" and page["cause"] != "screened") or sites.tools(site) - names:
             print(
-                f"  {crawler} fell short on site {site} ({web.way(site)}): {page['status']}, {page['reason']}"
+                f"  {crawler} fell short on site {site} ({sites.way(site)}): {page['status']}, {page['reason']}"
             )
     return Result(usage, len(names & present), len(present))
 
@@ -75,20 +91,20 @@ def show(name: str, result: Result) -> None:
     usage = result.usage
     tools = "-" if name == "floor" else f"{result.found}/{result.present}"
     print(
-        f"{name:<10}{usage.pages_per_second:>8.2f}{usage.cpu_per_page:>12.3f}"
+        f"{name:<10}{usage.pages_per_second:>8.2f}{usage.cpu_per_page:>12.4f}"
         f"{usage.peak_memory / 2**20:>9.0f}{usage.peak_processes:>11}{usage.peak_files:>7}"
         f"{usage.seconds:>9.1f}{tools:>11}",
         flush=True,
     )
 
 
-def compare(options: argparse.Namespace, browser: Path, port: int) -> None:
+def compare(options: argparse.Namespace, port: int) -> None:
     print(HEADER)
     rounds: list[dict[str, Usage]] = []
     for _ in range(options.rounds):
         rounds.append({})
         for crawler in options.crawlers:
-            result = run(crawler, options.pages, options.at_once, browser, port)
+            result = run(crawler, options.pages, options, port)
             show(crawler, result)
             rounds[-1][crawler] = result.usage
     for ours in ("product", "guarded"):
@@ -99,22 +115,50 @@ def compare(options: argparse.Namespace, browser: Path, port: int) -> None:
                 print(f"{ours} / {other}, {figure.replace('_', ' ')}: {spread}")
 
 
-def scale(options: argparse.Namespace, browser: Path, port: int) -> None:
+def scale(options: argparse.Namespace, port: int) -> None:
     print(HEADER)
-    results = []
+    _both_sizes("product", options, port)
+
+
+def _both_sizes(crawler: str, options: argparse.Namespace, port: int) -> tuple[Usage, Usage]:
+    usages = []
     for pages in (options.pages, options.pages * 10):
-        results.append(run("product", pages, options.at_once, browser, port))
-        show(f"{pages} pages", results[-1])
-    small, large = (result.usage for result in results)
-    print(f"time: {large.seconds / small.seconds:.2f} times")
-    print(f"memory: {large.peak_memory / small.peak_memory:.2f} times")
+        show(crawler, result := run(crawler, pages, options, port))
+        usages.append(result.usage)
+    small, large = usages
+    seconds, memory = large.seconds / small.seconds, large.peak_memory / small.peak_memory
+    print(f"  ten times the pages: {seconds:.2f} times the time, {memory:.2f} times the memory")
+    return small, large
 
 
-def start_up(options: argparse.Namespace, browser: Path, port: int) -> None:
+def screen(options: argparse.Namespace, port: int) -> None:
+    """The screen gets ten times the sites, and the two then use about as much CPU."""
+    print(HEADER)
+    for _ in range(options.rounds):
+        show("stock", stock := run("stock", options.pages, options, port))
+        show("screen", ours := run("screen", options.pages * 10, options, port))
+        whole = stock.usage.cpu / (ours.usage.cpu / 10)
+        ratio = stock.usage.cpu_per_page / ours.usage.cpu_per_page
+        print(f"sites for one CPU second: {ratio:.1f} times stock's; with start-up and reports, {whole:.1f}")
+
+
+def screen_limit(options: argparse.Namespace, port: int) -> None:
+    """A site's cost is the difference between a long run and a short one, so it includes the reports."""
+    print(HEADER)
+    for _ in range(options.rounds):
+        cost = {}
+        for crawler in ("bare", "screen"):
+            small, large = _both_sizes(crawler, options, port)
+            cost[crawler] = (large.cpu - small.cpu) / (9 * options.pages) * 1000
+        ratio = cost["screen"] / cost["bare"]
+        print(f"CPU a site: {cost['screen']:.2f} ms against {cost['bare']:.2f}, {ratio:.2f} times")
+
+
+def start_up(options: argparse.Namespace, port: int) -> None:
     for sites in (1, 1_000_000):
         with tempfile.TemporaryDirectory() as scratch:
             records = Path(scratch, "pages.jsonl")
-            command = _scan(_list(scratch, sites, port), scratch, options.at_once, browser)
+            command = _scan(_list(scratch, sites, port), scratch, options.at_once, options.browser)
             began = time.monotonic()
             with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as scan:
                 while not (records.exists() and records.stat().st_size) and time.monotonic() - began < 60:
@@ -130,19 +174,24 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=1, help="repeat, taking turns, and give median ratios")
     parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, default=CRAWLERS[:3])
     parser.add_argument("--browser", type=Path)
-    parser.add_argument("--scaling", dest="mode", action="store_const", const=scale, default=compare)
+    parser.add_argument("--heavy", action="store_true", help="scripts of realistic size, some from a CDN")
+    parser.add_argument("--screen", dest="mode", action="store_const", const=screen)
+    parser.add_argument("--screen-limit", dest="mode", action="store_const", const=screen_limit)
+    parser.add_argument("--scaling", dest="mode", action="store_const", const=scale)
     parser.add_argument("--start-up", dest="mode", action="store_const", const=start_up)
+    parser.set_defaults(mode=compare)
     options = parser.parse_args()
     if options.pages < 3 * options.at_once:
         parser.error("--pages must be at least three times --at-once: the first pages are a warm-up.")
-    browser = find_browser(options.browser)
+    browser = options.browser = find_browser(options.browser)
+    options.web = Web(options.heavy, {screen: 20, screen_limit: 0}.get(options.mode))
     with subprocess.Popen(
-        [sys.executable, web.__file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        _python(web.__name__, options.web), stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as server:
         assert server.stdout
         port = int(server.stdout.readline())
         print(f"{browser}, {options.at_once} pages at once, {os.cpu_count()} cores")
-        options.mode(options, browser, port)
+        options.mode(options, port)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ class Sample:
 @dataclass(frozen=True, slots=True)
 class Usage:
     seconds: float
+    cpu: float
     first_record_after: float
     # Between the end of the warm-up and the last record, so that start-up and reports do not count.
     pages_per_second: float
@@ -60,13 +61,16 @@ def measure(
 ) -> Usage:
     began, peaks = time.monotonic(), (0, 0, 0)
     samples: list[Sample] = []
-    retired = 0.0
+    retired, pages, read = 0.0, 0, 0
     crawler = psutil.Popen(command, stdout=subprocess.DEVNULL, env=env)
     try:
         while crawler.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):
                 tree = [crawler, *crawler.children(recursive=True)]
-                pages = records.read_bytes().count(b"\n") if records.exists() else 0
+                if records.exists():
+                    with records.open("rb") as file:
+                        file.seek(read)
+                        pages, read = pages + file.read().count(b"\n"), file.tell()
                 cpu = _cpu(tree) + retired
                 if samples and samples[-1].cpu - cpu > _RETIREMENT:
                     retired, cpu = retired + samples[-1].cpu - cpu, samples[-1].cpu
@@ -90,4 +94,11 @@ def measure(
     pages = last.pages - first.pages
     cpu = last.cpu - first.cpu
     started = next(sample.at for sample in samples if sample.pages)
-    return Usage(samples[-1].at, started, pages / (last.at - first.at), cpu / pages, *peaks)
+    return Usage(
+        samples[-1].at,
+        max(sample.cpu for sample in samples),
+        started,
+        pages / (last.at - first.at),
+        cpu / pages,
+        *peaks,
+    )

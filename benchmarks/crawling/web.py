@@ -128,7 +128,9 @@ def _answer(web: Web, host: str, path: str, port: int) -> tuple[str, str | bytes
         name = path.rpartition("/")[2].partition(".")[0]
         return "text/javascript\r\nContent-Encoding: gzip", bundles.compressed(name)
     if path == "/robots.txt":
-        return "text/plain", "User-agent: *\nAllow: /\n"
+        return "text/plain", "User-agent: *\n" + (
+            "Disallow: /cart\nDisallow: /*?sort=\n" if web.heavy else "Allow: /\n"
+        )
     if path == "/tools.js":
         return "text/javascript", _register(int(host[1:]))
     if path == "/":

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +20,8 @@ from webmcp_crawl.errors import UsageError
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.spiders.job import Job
+from webmcp_crawl.survey.screening import remembering
+from webmcp_crawl.survey.store import Store, parse_date
 from webmcp_crawl.targets.build import Build
 from webmcp_crawl.targets.lists import Targets, quoted
 from webmcp_crawl.targets.serve import Served
@@ -80,6 +83,21 @@ def command(
     cluster: options.Cluster = None,
     screen: options.Screen = None,
     audit_share: options.AuditShare = None,
+    store: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Use what this survey's store remembers.", rich_help_panel=options.SCREENING
+        ),
+    ] = None,
+    night: Annotated[
+        str | None,
+        typer.Option(
+            "--date",
+            metavar="YYYY-MM-DD",
+            help="The night whose audit to draw. Default: today, in UTC.",
+            rich_help_panel=options.SCREENING,
+        ),
+    ] = None,
     header: options.Header = None,
     storage_state: options.StorageState = None,
     journey: options.JourneyFile = None,
@@ -137,6 +155,8 @@ def command(
     plan = DrivePlan(probe=probe, explore=explore, journey=journey, allow_writes=allow_writes)
     if plan and cluster:
         raise UsageError("--probe, --explore and --journey run on one machine. Leave out --cluster.")
+    if (store or night or audit_share) and not config.screen:
+        raise UsageError("--store, --date and --audit-share are for screening. Add --screen.")
     if journey and config.screen:
         raise UsageError("A journey needs a browser from its first page. Leave out --screen.")
     if journey and resume:
@@ -166,6 +186,10 @@ def command(
             login=Login.read(header or (), storage_state),
             drive=plan,
         )
+        if night:
+            job = replace(job, night=parse_date(night))
+        if store:
+            job = stack.enter_context(remembering(job, Store(store)))
         if plan or allow_writes:
             _check_plan(job)
         folder = _run(job, cluster)

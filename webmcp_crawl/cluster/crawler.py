@@ -9,17 +9,19 @@ import shutil
 import signal
 import sys
 import threading
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from webmcp_crawl.browser.capacity import capacity
-from webmcp_crawl.cluster.order import RUN, WorkOrder
+from webmcp_crawl.cluster.order import CACHE, RUN, WorkOrder
 from webmcp_crawl.config.load import load_config
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.run import Run
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.runner import run_crawl
+from webmcp_crawl.screen.memory import ScreenMemory
 from webmcp_crawl.spiders.job import Job
 
 _LIST_HASH = "batch"
@@ -39,6 +41,10 @@ def _job(order: WorkOrder, out: Path) -> Job:
         with RunWriter(out, Run(started_at=now(), list_hash=_LIST_HASH)) as writer:
             for page in order.trail:
                 writer.add(page, ())
+    cache = None
+    if order.remembered is not None:
+        with closing(ScreenMemory(cache := out.with_name(CACHE))) as memory:
+            memory.add(order.remembered)
     return Job(
         targets=order.targets,
         list_hash=_LIST_HASH,
@@ -47,6 +53,9 @@ def _job(order: WorkOrder, out: Path) -> Job:
         resume=True,
         time_budget=order.time_budget,
         login=order.login,
+        night=order.night,
+        cache=cache,
+        ever_had_tools=order.known.__contains__,
     )
 
 

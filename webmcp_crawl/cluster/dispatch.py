@@ -19,7 +19,7 @@ from webmcp_crawl.text.origins import host_of
 from webmcp_crawl.text.visible import visible
 
 # Enough that starting a browser is a small part of a batch, and few enough that losing one costs minutes.
-_PAGES_A_BATCH = 200
+PAGES_A_BATCH, SCREENED_PAGES_A_BATCH = 200, 4000
 _TRIES_OF_A_WORKER = 2
 _SECONDS_WITHOUT_WORKERS = 300
 _SECONDS_TO_FETCH = 120
@@ -32,7 +32,11 @@ def say(text: str) -> None:
 class Dispatch:
     """Names the worker for each batch, so that this client, not Dask, decides what is tried again."""
 
-    def __init__(self, client: Client, backlog: Backlog, order: Callable[[Batch], WorkOrder]) -> None:
+    def __init__(
+        self, client: Client, backlog: Backlog, order: Callable[[Batch], WorkOrder], most: int = PAGES_A_BATCH
+    ) -> None:
+        """A batch has at `most` so many pages, unless one site has more."""
+        self._most = most
         self._client, self._backlog, self._order = client, backlog, order
         self._stop = Event(f"webmcp-crawl-stop-{uuid.uuid4().hex}", client=client)
         self._pages = backlog.left()
@@ -77,7 +81,7 @@ class Dispatch:
         fit = sorted(worker for worker in self._workers if self._refusals[worker] < _TRIES_OF_A_WORKER)
         self._check(fit)
         machines = Counter(map(host_of, fit))
-        size = min(_PAGES_A_BATCH, math.ceil(self._pages / max(1, len(fit))))
+        size = min(self._most, math.ceil(self._pages / max(1, len(fit))))
         for worker in (worker for worker in fit if worker not in self._running):
             if not (batch := self._again.popleft() if self._again else self._backlog.next_batch(size)):
                 return

@@ -2,15 +2,17 @@
 
 import pickle
 from dataclasses import dataclass
+from datetime import date
 
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.version import VERSION
+from webmcp_crawl.screen.memory import Row
 from webmcp_crawl.targets.target import Target
 
-# The run folder, inside a batch's scratch folder.
-RUN = "run"
+# The run folder and the screen's cache, inside a batch's scratch folder.
+RUN, CACHE = "run", "cache"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,6 +27,10 @@ class WorkOrder:
     # The contents of each file that `config` names, by the setting's name.
     files: dict[str, bytes]
     time_budget: float | None
+    night: date
+    # Those of its sites that ever had tools, and what the screen remembers of them if there is a store.
+    known: frozenset[str] = frozenset()
+    remembered: list[Row] | None = None
     # How many workers share the machine.
     neighbours: int = 1
 
@@ -41,6 +47,7 @@ class Sealed:
 class Delivery:
     # Lines of `pages.jsonl`; a crawler that died still delivers those that it wrote.
     pages: bytes = b""
+    remembered: tuple[Row, ...] = ()
     browser_version: str | None = None
     # As in `Run`.
     unsandboxed: str | None = None

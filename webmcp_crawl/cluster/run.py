@@ -10,7 +10,7 @@ from dataclasses import replace
 from webmcp_crawl.browser.launch import warn_unsandboxed
 from webmcp_crawl.cluster.backlog import Backlog, Batch
 from webmcp_crawl.cluster.connection import connect
-from webmcp_crawl.cluster.dispatch import Dispatch, say
+from webmcp_crawl.cluster.dispatch import PAGES_A_BATCH, SCREENED_PAGES_A_BATCH, Dispatch, say
 from webmcp_crawl.cluster.order import Delivery, WorkOrder
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.gate.judge import Judge
@@ -26,9 +26,11 @@ from webmcp_crawl.records.writer import RunWriter, new_run_path
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.rules.text.judge import judge_name
+from webmcp_crawl.screen.memory import ScreenMemory
 from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.targets.exclusions import Exclusions
 from webmcp_crawl.targets.shards import in_shard
+from webmcp_crawl.text.origins import site_of
 
 # A batch is tried twice as it is. Then each of its sites is tried alone, so that one cannot sink the rest.
 _TRIES = 3
@@ -56,13 +58,14 @@ def run(job: Job, address: str) -> RunFolder:
     )
     with (
         connect(address) as client,
-        contextlib.closing(crawl.backlog),
+        contextlib.closing(crawl),
         RunWriter(job.out or new_run_path(), started, resume=job.resume) as writer,
     ):
         crawl.open(writer)
         try:
             with _on_signal(crawl.interrupted):
-                crawl.drive(Dispatch(client, crawl.backlog, crawl.order))
+                most = SCREENED_PAGES_A_BATCH if job.config.screen else PAGES_A_BATCH
+                crawl.drive(Dispatch(client, crawl.backlog, crawl.order, most))
         except UsageError:
             crawl.abandon()
             raise
@@ -87,6 +90,12 @@ class ClusterCrawl:
         self._whole = self._warned = False
         self.backlog = Backlog(follows_links=job.config.depth > 0)
         self.interrupted = threading.Event()
+        self._memory = ScreenMemory(job.cache) if job.cache and job.config.screen else None
+
+    def close(self) -> None:
+        self.backlog.close()
+        if self._memory:
+            self._memory.close()
 
     def open(self, writer: RunWriter) -> None:
         self._writer = writer
@@ -119,9 +128,18 @@ class ClusterCrawl:
     def order(self, batch: Batch) -> WorkOrder:
         # A worker's findings are not used, so it gets nothing that names a file or a rule of the client's.
         config = replace(self._job.config, baseline=None, patterns=(), suppressions=(), severity={}, live={})
+        targets = [target for site in batch.sites for target in self.backlog.targets(site)]
+        trail = [page for site in batch.sites for page in self.backlog.trail(site)]
+        sites = {
+            *(site_of(each.url) for each in targets),
+            *(site_of(each.seed or each.url) for each in trail),
+        }
         return WorkOrder(
-            targets=[target for site in batch.sites for target in self.backlog.targets(site)],
-            trail=[page for site in batch.sites for page in self.backlog.trail(site)],
+            targets=targets,
+            trail=trail,
+            night=self._job.night,
+            known=frozenset(filter(self._job.ever_had_tools, sites)),
+            remembered=self._memory.rows(sites) if self._memory else None,
             config=config,
             login=self._job.login,
             files=self._files,
@@ -162,6 +180,8 @@ class ClusterCrawl:
                 self._warned = True
                 warn_unsandboxed(delivery.unsandboxed)
                 self._writer.update(unsandboxed=delivery.unsandboxed)
+            if self._memory:
+                self._memory.add(delivery.remembered)
             # After the last newline is nothing, or half a record of a crawler that was killed.
             for line in delivery.pages.split(b"\n")[:-1]:
                 self._store(codec.loads(Page, line))
@@ -193,7 +213,7 @@ class ClusterCrawl:
 
     def _findings(self, page: Page) -> list[Finding]:
         previous = self._job.previous
-        return self._judge.findings(page, previous(page.url) if previous and page.tools else None)
+        return self._judge.findings(page, previous(page.url) if previous and page.defined else None)
 
     def _cleaned(self, page: Page) -> Page:
         return normalize_page(redact(page, self._job.login.secrets()))

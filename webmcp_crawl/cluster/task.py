@@ -11,9 +11,10 @@ from pathlib import Path
 
 from distributed import Event, get_worker
 
-from webmcp_crawl.cluster.order import RUN, Delivery, Sealed
+from webmcp_crawl.cluster.order import CACHE, RUN, Delivery, Sealed
 from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.version import VERSION
+from webmcp_crawl.screen.memory import Row, ScreenMemory
 from webmcp_crawl.text.masking import mask, shorten
 
 _POLL_SECONDS = 1
@@ -37,11 +38,19 @@ def crawl_batch(order: Sealed, stop_event: str, patience: float) -> Delivery:
         cause = said[-2000:] if code == 2 else shorten(said.rpartition("\n")[2], 300)
         return Delivery(
             pages=folder.pages_file.read_bytes() if folder.pages_file.exists() else b"",
+            remembered=_remembered(Path(scratch, CACHE)),
             browser_version=browser,
             unsandboxed=run.unsandboxed if run else None,
             fault=None if code == 0 else cause or f"the crawler ended with status {code}",
             unfit=code == 2 and browser is None,
         )
+
+
+def _remembered(cache: Path) -> tuple[Row, ...]:
+    if not cache.exists():
+        return ()
+    with contextlib.closing(ScreenMemory(cache)) as memory:
+        return tuple(memory.rows())
 
 
 def _supervise(

@@ -59,7 +59,8 @@ class Politeness:
         """
         if self._excluded(url):
             return NotRequested("skipped", "excluded", "the site is on the exclusion list")
-        if not self._obeys_robots(origin := origin_of(url)):
+        # Without the path, the parser mostly has its answer already.
+        if not self._obeys_robots(origin := origin_of("/".join(url.split("/", 3)[:3]))):
             return None
         if (task := self._robots.get(origin)) is None:
             task = self._robots[origin] = asyncio.ensure_future(self._fetch(origin, listed, fetch))

@@ -8,6 +8,8 @@ PRODUCT_TOKEN = "webmcp-crawl"
 # The least that the RFC has a crawler read.
 _MOST_BYTES = 500 * 1024
 _AGENT_LINE = re.compile(r"\s*user[- ]?agent[\s:]+(\*(?![^\s#])|[\w-]*)", re.IGNORECASE)
+# Protego also takes misspellings of Disallow, all of which begin so.
+_DISALLOW = re.compile(r"di[as]", re.IGNORECASE)
 _ADVICE = "for your own site, use --ignore-robots"
 
 
@@ -17,17 +19,16 @@ class Robots:
         self._status = status
         text = body[:_MOST_BYTES].decode("utf-8-sig", "replace") if 200 <= status < 300 else ""
         self._rules = Protego.parse("\n".join(map(_whole_token, text.splitlines())))
+        # Asked for each script of a page, so what need not be worked out again is kept.
+        self._forbids_nothing = _DISALLOW.search(text) is None
+        self.crawl_delay = float(self._rules.crawl_delay(PRODUCT_TOKEN) or 0)
 
     def objection(self, url: str) -> str | None:
         """Why `url` may not be fetched, or None if it may."""
         if 500 <= self._status < 600:
             return f"robots.txt gave HTTP {self._status}, and a server error forbids every page; {_ADVICE}"
-        allowed = self._rules.can_fetch(url.partition("#")[0], PRODUCT_TOKEN)
+        allowed = self._forbids_nothing or self._rules.can_fetch(url.partition("#")[0], PRODUCT_TOKEN)
         return None if allowed else f"robots.txt forbids it; {_ADVICE}"
-
-    @property
-    def crawl_delay(self) -> float:
-        return float(self._rules.crawl_delay(PRODUCT_TOKEN) or 0)
 
 
 def _whole_token(line: str) -> str:

@@ -89,7 +89,11 @@ class RunWriter:
                 f"{path} was started with {shard}. Resume with the same, or choose another --out."
             )
         unsandboxed = self.run.unsandboxed or earlier.unsandboxed
-        self.run = replace(self.run, started_at=earlier.started_at, unsandboxed=unsandboxed)
+        # The pages that were screened stay so, also if the rest of the list is not.
+        share = earlier.audit_share if self.run.audit_share is None else self.run.audit_share
+        self.run = replace(
+            self.run, started_at=earlier.started_at, unsandboxed=unsandboxed, audit_share=share
+        )
         try:
             self.folder.page_lines().check()
         except UsageError:
@@ -160,6 +164,8 @@ class _RecordFile:
     def append(self, records: Iterable[object], then: Callable[[], None] = lambda: None) -> None:
         """Write the records and call `then`. If either fails, the records are taken back."""
         lines = list(filter(self._seen.add, [codec.dumps(record) for record in records]))
+        if not lines:
+            return then()
         rest = memoryview(b"".join(line + b"\n" for line in lines))
         size = os.fstat(self._file.fileno()).st_size
         try:
@@ -173,6 +179,7 @@ class _RecordFile:
                 self._seen.remove(line)
             raise
         self.count += len(lines)
+        return None
 
     def clear(self) -> None:
         self._file.truncate(0)

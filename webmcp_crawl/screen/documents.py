@@ -12,7 +12,7 @@ from webmcp_crawl.capture.content import Content
 from webmcp_crawl.capture.origin_trial import origin_trial
 from webmcp_crawl.code import signs
 from webmcp_crawl.code.markup import Tag, tags
-from webmcp_crawl.screen.reading import Reading
+from webmcp_crawl.screen.reading import FileReading
 from webmcp_crawl.screen.references import navigates, read_code, resolve
 from webmcp_crawl.text.origins import origin_of
 
@@ -34,7 +34,7 @@ _UNSHOWN = b"|".join(
 )
 _TEXT = re.compile(rb"(?:\s*+<(?:%b(?:-->)?|%b|[^>]*+>?))*+([^<]*+)" % (_COMMENT, _UNSHOWN), re.IGNORECASE)
 _TITLE = re.compile(rb"<title[^<>]*+>([^<]{0,300})", re.IGNORECASE)
-_MOST_TAGS = 2000
+_MOST_TAGS = 10_000
 _MOST_NESTED = 3
 # As the capture has it: only a page with this few tags and characters can be a wall.
 _WALL_TAGS, _WALL_TEXT = 800, 1000
@@ -54,9 +54,9 @@ def sign_in_headers(url: str, headers: dict[str, str]) -> str | None:
     return _trial(url, headers.get("origin-trial", ""))
 
 
-def read_document(url: str, data: bytes, text: str | None) -> Reading:
+def read_document(url: str, data: bytes, text: str | None) -> FileReading:
     """`text` is what `short_text` gives."""
-    reading = Reading(len(data), base=url, bare=text is not None and len(text) < _BARE_TEXT)
+    reading = FileReading(len(data), base=url, bare=text is not None and len(text) < _BARE_TEXT)
     reading.navigates = reading.bare and navigates(data)
     _read_markup(data, reading, _MOST_NESTED)
     return reading
@@ -101,11 +101,12 @@ def _trial(url: str, tokens: str) -> str | None:
     return "has an origin-trial token for WebMCP" if carried else None
 
 
-def _read_markup(data: bytes, reading: Reading, depth: int) -> None:
-    rest, at, count = [], 0, 0
-    for match in _LOADING_TAG.finditer(data):
+def _read_markup(data: bytes, reading: FileReading, depth: int) -> None:
+    rest: list[bytes] = []
+    at = 0
+    for count, match in enumerate(_LOADING_TAG.finditer(data)):
         start, end = match.start(), match.end(1) if match[1] else match.end()
-        if (count := count + 1) > 50 * _MOST_TAGS or len(rest) > _MOST_TAGS:
+        if count > _MOST_TAGS:
             reading.objection = "budget", "has too many tags"
             return
         written = data[start:end]
@@ -118,7 +119,7 @@ def _read_markup(data: bytes, reading: Reading, depth: int) -> None:
     read_code(reading.base, b"".join([*rest, data[at:]]), reading)
 
 
-def _read_tag(tag: Tag, content: bytes | None, reading: Reading, depth: int) -> bool:
+def _read_tag(tag: Tag, content: bytes | None, reading: FileReading, depth: int) -> bool:
     """Returns whether the tag has nothing more to say."""
     source, equivalent = (tag.get("src") or tag.get("data")).strip(), tag.get("http-equiv").lower()
     if tag.name == "base":

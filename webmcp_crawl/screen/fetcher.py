@@ -66,7 +66,8 @@ class Fetcher:
 
     async def script(self, url: str, most: int, asking: Callable[[str], Mapping[str, str]]) -> Fetched:
         async def get(url: str) -> Fetched:
-            async with self._politeness.script_turns(host_of(url)):
+            # Parsing is remembered for each origin, which a page's scripts mostly share.
+            async with self._politeness.script_turns(host_of(url[: url.index("/", 8)])):
                 if self._politeness.paused(url):
                     raise Refused(
                         NotRequested("blocked", "rate-limit", "the site's Retry-After has not passed")

@@ -12,7 +12,7 @@ import msgspec
 
 from webmcp_crawl.code import signs
 from webmcp_crawl.records.version import VERSION
-from webmcp_crawl.screen.reading import Reading
+from webmcp_crawl.screen.reading import FileReading
 from webmcp_crawl.text.secrets import find_secrets
 from webmcp_crawl.text.visible import visible
 
@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS pages (site TEXT, page BLOB, readings BLOB, PRIMARY K
 _ROWS_A_WRITE = 500
 # What another release found no sign in has to be read again.
 _EDITION = hashlib.sha256(f"{VERSION} {signs.MENTION}".encode()).digest()[:4]
-_DECODER = msgspec.json.Decoder(dict[str, Reading])
+_DECODER = msgspec.json.Decoder(dict[str, FileReading])
 
 
 class ScreenMemory:
@@ -46,7 +46,7 @@ class ScreenMemory:
                 self._file.unlink()
                 self._open()
 
-    def recall(self, site: str, url: str) -> dict[str, Reading]:
+    def recall(self, site: str, url: str) -> dict[str, FileReading]:
         with contextlib.suppress(sqlite3.Error, zlib.error, msgspec.DecodeError):
             query = "SELECT readings FROM pages WHERE site = ? AND page = ?"
             for (packed,) in self._database.execute(query, [site, _digest(url)]).fetchall():
@@ -54,7 +54,7 @@ class ScreenMemory:
                     return _DECODER.decode(zlib.decompress(packed[len(_EDITION) :]))
         return {}
 
-    def keep(self, site: str, url: str, readings: Mapping[str, Reading]) -> None:
+    def keep(self, site: str, url: str, readings: Mapping[str, FileReading]) -> None:
         text = msgspec.json.encode(readings)
         # A script's URL may hold a key, and no key is written to disk.
         if any(find_secrets(text.decode())):
@@ -64,9 +64,11 @@ class ScreenMemory:
             text = msgspec.json.encode(dict(safe))
         self.add([(site, _digest(url), _EDITION + zlib.compress(text, 1))])
 
-    def rows(self, sites: Iterable[str]) -> list[Row]:
-        self._save()
+    def rows(self, sites: Iterable[str] | None = None) -> list[Row]:
+        """For a cluster, whose workers share no disk with the store."""
         with contextlib.suppress(sqlite3.Error):
+            if sites is None:
+                return self._database.execute("SELECT * FROM pages").fetchall()
             query = "SELECT * FROM pages WHERE site = ?"
             return [row for site in sites for row in self._database.execute(query, [site])]
         return []

@@ -15,7 +15,7 @@ from webmcp_crawl.network.routes import NoRoute
 from webmcp_crawl.records.screening import Rendered, Why
 from webmcp_crawl.screen import documents
 from webmcp_crawl.screen.fetcher import Fetcher, Refused
-from webmcp_crawl.screen.reading import Reading
+from webmcp_crawl.screen.reading import FileReading
 from webmcp_crawl.screen.references import read_script, resolve
 from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import same_site
@@ -50,12 +50,12 @@ class SharedScripts:
     """A run's latest verdicts on scripts, so that one that many sites load is fetched once."""
 
     def __init__(self) -> None:
-        self.known: LRUCache[tuple[bool, str], Reading | Missing] = LRUCache(_SHARED_BYTES, _memory)
+        self.known: LRUCache[tuple[bool, str], FileReading | Missing] = LRUCache(_SHARED_BYTES, _memory)
         self.fetching: dict[tuple[bool, str], asyncio.Event] = {}
 
 
-def _memory(kept: Reading | Missing) -> int:
-    names = len(kept.scripts) + len(kept.guesses) + len(kept.relative) if isinstance(kept, Reading) else 0
+def _memory(kept: FileReading | Missing) -> int:
+    names = len(kept.scripts) + len(kept.guesses) + len(kept.relative) if isinstance(kept, FileReading) else 0
     return min(_SHARED_BYTES, 1000 + 200 * names)
 
 
@@ -79,7 +79,7 @@ class PageFiles:
         self,
         fetcher: Fetcher,
         shared: SharedScripts,
-        earlier: Mapping[str, Reading],
+        earlier: Mapping[str, FileReading],
         *,
         private: bool,
         budget: int,
@@ -95,7 +95,7 @@ class PageFiles:
         self._top, self._bare = "", False
         self._objection: Rendered | None = None
         # The readings that the next night can ask about.
-        self.kept: dict[str, Reading] = {}
+        self.kept: dict[str, FileReading] = {}
 
     async def document(self, url: str, *, whole: bool = False) -> Fetched:
         """Unless the `whole` document is needed, the answer may be that it has not changed."""
@@ -104,7 +104,7 @@ class PageFiles:
                 url, self._left, (lambda _: {}) if whole else self._asking, is_page
             )
 
-    def read_document(self, fetched: Fetched, data: bytes, text: str | None) -> Reading:
+    def read_document(self, fetched: Fetched, data: bytes, text: str | None) -> FileReading:
         reading = self._unchanged(fetched) or documents.read_document(fetched.url, data, text)
         headers = answer_of(fetched).headers
         if sign := documents.sign_in_headers(fetched.url, headers):
@@ -113,7 +113,7 @@ class PageFiles:
             reading.objection = reading.objection or ("redirect", "leads to another page")
         return self._validated(reading, fetched)
 
-    async def follow(self, url: str, top: Reading) -> Rendered | None:
+    async def follow(self, url: str, top: FileReading) -> Rendered | None:
         """Read all that the top document leads to. Returns the first reason to open the page."""
         self._top, self._bare = url, top.bare
         self._named.add((url, False))
@@ -126,7 +126,7 @@ class PageFiles:
                 worker.cancel()
         return self._objection
 
-    def _take(self, file: _File, reading: Reading) -> None:
+    def _take(self, file: _File, reading: FileReading) -> None:
         self._left -= reading.size
         if reading.validators and not self._fetcher.has_credentials(reading.url):
             self.kept[reading.url] = reading
@@ -167,13 +167,13 @@ class PageFiles:
         while self._waiting and not self._objection:
             file = self._waiting.popleft()
             found = await (self._shared_script(file.url) if file.base else self._fetch(file.url, frame=True))
-            if isinstance(found, Reading):
+            if isinstance(found, FileReading):
                 self._take(file, found)
             elif file.certain or not found.absent:
                 self._object(file.url, found.why, found.reason)
         self._working -= 1
 
-    async def _shared_script(self, url: str) -> Reading | Missing:
+    async def _shared_script(self, url: str) -> FileReading | Missing:
         shared, key = self._shared, (self._private, url)
         if self._fetcher.has_credentials(url):
             return await self._fetch(url)
@@ -185,14 +185,14 @@ class PageFiles:
         try:
             found = await self._fetch(url)
             # Any other failure may be this page's own, such as its deadline, or may pass.
-            if isinstance(found, Reading) or found.absent:
+            if isinstance(found, FileReading) or found.absent:
                 shared.known[key] = found
             return found
         finally:
             shared.fetching.pop(key, None)
             done.set()
 
-    async def _fetch(self, url: str, *, frame: bool = False) -> Reading | Missing:
+    async def _fetch(self, url: str, *, frame: bool = False) -> FileReading | Missing:
         try:
             if frame:
                 fetched = await self.document(url)
@@ -220,10 +220,10 @@ class PageFiles:
         earlier = self._earlier.get(url)
         return earlier.validators if earlier and not self._fetcher.has_credentials(url) else {}
 
-    def _unchanged(self, fetched: Fetched) -> Reading | None:
+    def _unchanged(self, fetched: Fetched) -> FileReading | None:
         return self._earlier.get(fetched.url) if fetched.status == 304 else None
 
-    def _validated(self, reading: Reading, fetched: Fetched) -> Reading:
+    def _validated(self, reading: FileReading, fetched: Fetched) -> FileReading:
         if fetched.status == 200:
             given = ((asked, fetched.headers.get(name, "")) for name, asked in _VALIDATORS.items())
             reading.url = fetched.url

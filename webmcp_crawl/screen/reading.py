@@ -5,7 +5,7 @@ import msgspec
 from webmcp_crawl.records.screening import Why
 
 
-class Reading(msgspec.Struct, array_like=True, gc=False):
+class FileReading(msgspec.Struct, array_like=True, gc=False):
     """It depends on the file and its URL alone, so it holds for every page that loads the file."""
 
     size: int = 0

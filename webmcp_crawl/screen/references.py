@@ -7,7 +7,7 @@ from ada_url import join_url
 
 from webmcp_crawl.code import signs
 from webmcp_crawl.screen import webpack
-from webmcp_crawl.screen.reading import Reading
+from webmcp_crawl.screen.reading import FileReading
 from webmcp_crawl.screen.search import MOST_HITS, Mark, search
 
 _LONGEST_NAME = 600
@@ -39,8 +39,8 @@ def resolve(base: str, reference: str) -> str | None:
     return None
 
 
-def read_script(url: str, data: bytes) -> Reading:
-    reading = Reading(len(data), navigates=len(data) < _SHORT_SCRIPT and navigates(data))
+def read_script(url: str, data: bytes) -> FileReading:
+    reading = FileReading(len(data), navigates=len(data) < _SHORT_SCRIPT and navigates(data))
     read_code(url, data, reading)
     return reading
 
@@ -49,7 +49,7 @@ def navigates(code: bytes) -> bool:
     return _NAVIGATES.search(code) is not None
 
 
-def read_code(url: str, data: bytes, reading: Reading) -> None:
+def read_code(url: str, data: bytes, reading: FileReading) -> None:
     """Add what `data` shows to `reading`. `url` is what its imports are relative to."""
     if not (hits := search(data)):
         return
@@ -72,7 +72,7 @@ def _sign(data: bytes, hits: list[tuple[int, int]]) -> str | None:
 
 
 class References:
-    def __init__(self, url: str, data: bytes, reading: Reading) -> None:
+    def __init__(self, url: str, data: bytes, reading: FileReading) -> None:
         self._url, self._data, self._reading = url, data, reading
         self._named: set[bytes] = set()
         self._containers: list[str] | None = None

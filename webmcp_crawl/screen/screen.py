@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -41,7 +41,7 @@ _NO_SIGN = Shortfall("skipped", SCREENED, "no sign of WebMCP in its text, so it 
 _LARGE_BODIES_AT_ONCE = 16
 
 
-class Screen:
+class PageScreen:
     def __init__(self, crawler: Crawler, render: Render) -> None:
         settings, job = crawler.settings, crawler.settings["WEBMCP_JOB"]
         self._render = render
@@ -49,6 +49,7 @@ class Screen:
         self._login: Login = job.login
         self._night: date = job.night
         self._ever_had_tools: Callable[[str], bool] = job.ever_had_tools
+        self._folder_scripts: Mapping[str, tuple[str, ...]] = job.folder_scripts
         self._memory = ScreenMemory(job.cache) if job.cache else None
         self._agent: str = settings["USER_AGENT"]
         self._routes: Routes = settings["WEBMCP_ROUTES"]
@@ -77,7 +78,9 @@ class Screen:
         site = site_of(pending.seed or pending.url)
         async with turn:
             outcome: VisitResult | Rendered = Rendered(why="known")
-            if not self._ever_had_tools(site):
+            if scripts := self._folder_scripts.get(pending.url):
+                outcome = Rendered(why="sign", detail=f"{scripts[0]} in the folder may define tools")
+            elif not self._ever_had_tools(site):
                 pending, outcome = await self._screen(pending, site)
             if isinstance(outcome, VisitResult):
                 page = outcome.page

@@ -6,7 +6,7 @@ Only the function that does so is cut out of the bundle and parsed.
 import re
 
 from webmcp_crawl.code.parsing import parse
-from webmcp_crawl.screen.reading import Reading
+from webmcp_crawl.screen.reading import FileReading
 
 _LONGEST_FUNCTION = 1 << 16
 _MOST_FUNCTIONS = 4
@@ -18,7 +18,7 @@ _PUBLIC_PATH = re.compile(rb"""\.p ?= ?["'][^"'\s]{0,500}["'] ?[,;})]""")
 _WANTED = re.compile(rb"\.e\(\d+\)")
 
 
-def add_chunks(url: str, data: bytes, ends: list[int], reading: Reading) -> None:
+def add_chunks(url: str, data: bytes, ends: list[int], reading: FileReading) -> None:
     """`ends` are where the search found what may be the start of such a function."""
     functions = (code for end in ends[:200] if b".js" in (code := _function(data, end)))
     for _, function in zip(range(_MOST_FUNCTIONS), functions, strict=False):

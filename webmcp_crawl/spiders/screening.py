@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 
 from webmcp_crawl.browser.response import VisitResult
 from webmcp_crawl.items import PageItem
-from webmcp_crawl.screen.screen import Render, Screen
+from webmcp_crawl.screen.screen import PageScreen, Render
 from webmcp_crawl.shutdown import Shutdown
 from webmcp_crawl.signals import shutdown_requested
 from webmcp_crawl.targets.target import PendingPage
@@ -19,7 +19,7 @@ Conclude = Callable[[PendingPage, VisitResult], Iterable[Work]]
 
 class ScreenedPages:
     def __init__(self, crawler: Crawler, render: Render, conclude: Conclude) -> None:
-        self._screen, self._conclude = Screen(crawler, render), conclude
+        self._screen, self._conclude = PageScreen(crawler, render), conclude
         self._shutdown: Shutdown = crawler.settings["WEBMCP_SHUTDOWN"]
         # A page's links are all taken on at once, however many pages are in flight.
         self._room = asyncio.Semaphore(crawler.settings.getint("WEBMCP_WINDOW"))
