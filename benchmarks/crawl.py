@@ -81,9 +81,7 @@ def run(crawler: str, pages: int, options: argparse.Namespace, port: int) -> Res
     for page in map(json.loads, lines if "status" in lines[0] else ()):
         site = int(page["url"].removeprefix("http://s").partition(".")[0])
         if (page["status"] != "ok" and page["cause"] != "screened") or sites.tools(site) - names:
-            print(
-                f"  {crawler} fell short on site {site} ({sites.way(site)}): {page['status']}, {page['reason']}"
-            )
+            print(f"  {crawler} fell short on {site} ({sites.way(site)}): {page['status']}, {page['reason']}")
     return Result(usage, len(names & present), len(present))
 
 

@@ -36,7 +36,8 @@ _STATEMENTS = (
 
 
 def _code(name: str, kilobytes: int) -> str:
-    chance, parts, size = random.Random(name), [], 0
+    parts: list[str] = []
+    chance, size = random.Random(name), 0
     while size < kilobytes * 1000:
         a, b = chance.sample("etnrio", 2)
         w, v = chance.sample(_WORDS, 2)

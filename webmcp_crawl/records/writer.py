@@ -19,7 +19,7 @@ from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.folder import RunFolder, now
 from webmcp_crawl.records.lines import LineSet, RecordLines
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.records.run import Run
+from webmcp_crawl.records.run import Run, TextJudge
 from webmcp_crawl.text.visible import visible
 
 
@@ -139,14 +139,16 @@ class RunWriter:
         self.close()
 
 
-def replace_findings(folder: RunFolder, findings: Iterable[Finding], rules_version: str) -> None:
+def replace_findings(
+    folder: RunFolder, findings: Iterable[Finding], rules_version: str, judge: TextJudge | None = None
+) -> None:
     """Give a stored run other findings. If they cannot all be written, it keeps those that it has."""
     with drafting(folder.findings_file) as draft, contextlib.closing(_RecordFile(draft)) as file:
         file.clear()
         for finding in findings:
             file.append([finding])
     if run := folder.run():
-        run = replace(run, rules_version=rules_version, finding_count=file.count)
+        run = replace(run, rules_version=rules_version, judge=judge, finding_count=file.count)
         replace_file(folder.run_file, codec.dumps(run) + b"\n")
 
 
