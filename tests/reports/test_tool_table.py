@@ -11,7 +11,7 @@ from tests.support.linting import ADS, SHOP, page, tool
 from webmcp_crawl.config.model import Config
 from webmcp_crawl.records.handler import Handler, Send
 from webmcp_crawl.records.page import Page, Reach
-from webmcp_crawl.reports.tool_table import ToolTable
+from webmcp_crawl.reports.tool_table import ToolTable, tool_rows
 from webmcp_crawl.reports.write import write_reports
 
 LEAK = Handler(reads=("cookies",), sends=(Send(method="GET", origin=ADS, carries=("cookies",)),))
@@ -92,8 +92,7 @@ def test_page_text_stays_in_its_cell(table_of):
 def test_of_many_tools_those_that_can_do_the_most_are_kept():
     table = ToolTable()
     for number in range(2200):
-        handler = LEAK if number == 7 else Handler()
-        table.add(
-            Page(kind="listing", url="a.json", status="ok", tools=(tool(f"t{number}", handler=handler),))
-        )
+        tools = (tool(f"t{number}", handler=LEAK if number == 7 else Handler()),)
+        listing = Page(kind="listing", url="a.json", status="ok", tools=tools)
+        table.add(listing, tool_rows(listing))
     assert (len(table.rows()), table.rows()[0].name) == (100, "t7")

@@ -52,10 +52,8 @@ class Baseline:
 
     def _states(self, fingerprint: str) -> list[bool]:
         """For each time that the baseline has it, whether it was suppressed."""
-        return [
-            state
-            for (state,) in self._rows("SELECT suppressed FROM known WHERE fingerprint = ?", fingerprint)
-        ]
+        rows = self._rows("SELECT suppressed FROM known WHERE fingerprint = ?", fingerprint)
+        return [suppressed for (suppressed,) in rows]
 
     def _states_today(self, finding: Finding) -> list[bool]:
         """What today's rules and judge find in the baseline's own pages is no change of the site."""

@@ -17,9 +17,10 @@ from webmcp_crawl.rules.registry import builtin_rules
 
 # A mild finding of these kinds is a habit of the site. A mild change or a mild poison is read one by one.
 _HABITS = (Category.QUALITY, Category.CAPABILITY, Category.CROSS_ORIGIN)
-_ABOUT_THE_SITE = ("toxic-flow", "open-transport")
+# These are one fault of a site at any severity.
+_ABOUT_THE_SITE = ("toxic-flow", "open-transport", "misread-hint")
 # Going through a site's tools to give them their hints is one job.
-_HINTS = ("misread-hint", "missing-consequential-hint", "missing-untrusted-hint", "readonly-mismatch")
+_HINTS = ("missing-consequential-hint", "missing-untrusted-hint", "readonly-mismatch")
 _HINTS_MESSAGE = "Hints that tell an agent what a tool does are missing, or do not fit."
 _HINTS_FIX = "Set readOnlyHint, consequentialHint and untrustedContentHint to true wherever they hold."
 _MOST_PLACES = 100
@@ -74,9 +75,9 @@ def decision(finding: Finding) -> str | None:
 
 def cause_key(finding: Finding) -> str:
     """A habit counts as one finding, and so do the same words about the same tool, on whichever site."""
-    if decision(finding):
+    if name := decision(finding):
         site = finding.origin if finding.rule in _ABOUT_THE_SITE else None
-        return digest(decision(finding), finding.severity, finding.baseline, site)
+        return digest(name, finding.severity, finding.baseline, site)
     file = finding.source and finding.source.file
     said = finding.rule, finding.severity, finding.tool, finding.path, finding.message, finding.evidence
     return digest(*said, finding.fix, finding.baseline, file)

@@ -25,7 +25,6 @@ from webmcp_crawl.reports.summary import (
     StaleSuppression,
     Summary,
 )
-from webmcp_crawl.reports.tool_table import ToolTable
 from webmcp_crawl.rules.traits.parties import home
 from webmcp_crawl.text.masking import mask
 
@@ -66,7 +65,6 @@ def summarize(
         code=pages.code,
         driving=pages.driving,
         audit=pages.audit,
-        tool_table=pages.table.rows(),
         findings=findings.counts(weights),
         gate=findings.gate(weights),
         stale_suppressions=findings.stale_suppressions(),
@@ -103,7 +101,6 @@ class PageTally:
         self._listed_tools = 0
         self._code_tally, self._driving_tally = CodeTally(), DrivingTally()
         self._audit_tally = AuditTally()
-        self.table = ToolTable()
         # Hashes, because a page chooses how long a name is.
         self._page_tools: set[int] = set()
         for page in pages:
@@ -139,7 +136,6 @@ class PageTally:
             return
         self._code_tally.add(page)
         self._driving_tally.add(page)
-        self.table.add(page)
         self.with_tools += bool(page.tools)
         self.sightings += count_tools(page)
         if page.kind == "listing":

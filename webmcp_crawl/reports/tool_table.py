@@ -1,14 +1,14 @@
 """The table of what each tool can do: what it reads, writes and sends to, and who can reach it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.records.transport import ANY
 from webmcp_crawl.reports.coverage import tool_site
-from webmcp_crawl.rules.traits.abilities import powers
+from webmcp_crawl.rules.traits.abilities import Powers, powers
 from webmcp_crawl.rules.traits.parties import home
 from webmcp_crawl.text.masking import shorten
 
@@ -51,31 +51,31 @@ class ToolRow:
         return *does, self.reachable_by or (UNKNOWN,)
 
 
-def tool_rows(page: Page, versions: Iterable[int]) -> Iterator[ToolRow]:
-    """A row for each of these indexes of `page.defined`."""
-    tools = page.defined
+def tool_rows(page: Page) -> list[ToolRow]:
+    """A row for each tool of `page.defined`."""
     receivers: dict[tuple[str, str | None], list[str]] = defaultdict(list)
     for reach in page.reach:
         receiver = _ANY_SITE if reach.to_origin == ANY else reach.to_origin
         receivers[reach.tool, reach.from_origin].append(receiver)
-    for version in versions:
-        tool, can = tools[version], powers(page, version)
-        seen = page.kind == "page" and not tool.from_code
-        yield ToolRow(
-            name=shorten(tool.name, 128),
-            home=shorten(page.url if page.kind == "listing" else home(page, tool), 200),
-            seen=seen,
-            reads=_few(can.reads),
-            writes=_few(can.writes),
-            sends_to=_few(can.sends_to),
-            known=can.known,
-            reachable_by=_widest(_callers(tool, receivers[tool.name, tool.origin]) if seen else ()),
-        )
+    return [
+        _row(page, tool, powers(page, version), receivers[tool.name, tool.origin])
+        for version, tool in enumerate(page.defined)
+    ]
 
 
-def _callers(tool: Tool, receivers: list[str]) -> list[str]:
+def _row(page: Page, tool: Tool, can: Powers, receivers: list[str]) -> ToolRow:
+    seen = page.kind == "page" and not tool.from_code
     offered = (_ANY_ORIGIN if origin == ANY else origin.rstrip("/") for origin in tool.exposed_to or ())
-    return [_AGENT, *receivers, *offered]
+    return ToolRow(
+        name=shorten(tool.name, 128),
+        home=shorten(page.url if page.kind == "listing" else home(page, tool), 200),
+        seen=seen,
+        reads=_few(can.reads),
+        writes=_few(can.writes),
+        sends_to=_few(can.sends_to),
+        known=can.known,
+        reachable_by=_widest((_AGENT, *receivers, *offered)) if seen else (),
+    )
 
 
 def _widest(callers: Iterable[str]) -> tuple[str, ...]:
@@ -96,9 +96,8 @@ class ToolTable:
         self._rows: dict[object, ToolRow] = {}
         self._listed = 0
 
-    def add(self, page: Page) -> None:
-        tools = page.defined
-        for tool, row in zip(tools, tool_rows(page, range(len(tools))), strict=True):
+    def add(self, page: Page, rows: list[ToolRow]) -> None:
+        for tool, row in zip(page.defined, rows, strict=True):
             self._listed += 1
             key = self._listed if page.kind == "listing" else (tool_site(page, tool), hash(tool.name))
             self._rows[key] = _joined(self._rows[key], row) if key in self._rows else row

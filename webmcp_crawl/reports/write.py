@@ -21,7 +21,7 @@ def write_reports(folder: RunFolder, config: Config) -> Summary:
         pages = write_html(folder, folder.path / "report.html", config.shows)
         summary = summarize(folder, config, pages=pages)
         sarif, left_out = render_sarif(folder.findings(), summary, config)
-        summary = replace(summary, sarif_left_out=left_out)
+        summary = replace(summary, tool_table=pages.table.rows(), sarif_left_out=left_out)
         replace_file(folder.path / "findings.sarif", sarif)
         replace_file(folder.path / "report.md", render_markdown(summary).encode())
         # It comes last, so that a current summary shows that the other reports are current too.

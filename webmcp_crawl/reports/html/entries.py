@@ -12,7 +12,7 @@ from webmcp_crawl.records.tool import Source, Tool
 from webmcp_crawl.reports.coverage import tool_site
 from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.tally import count_tools
-from webmcp_crawl.reports.tool_table import tool_rows
+from webmcp_crawl.reports.tool_table import ToolRow
 from webmcp_crawl.reports.verdict import counted
 from webmcp_crawl.rules.traits.abilities import abilities
 from webmcp_crawl.rules.traits.parties import home
@@ -104,7 +104,7 @@ def brief_page_entry(page: Page, limits: Limits) -> Json:
     )
 
 
-def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
+def page_entry(page: Page, definitions: dict[int, int], rows: list[ToolRow], limits: Limits) -> Json:
     """`definitions` maps each version to be shown to its place in the report's list of tools."""
     used = {tool.frame for tool in page.tools} | {event.frame for event in page.events}
     used |= {frame.parent for frame in page.frames}
@@ -144,8 +144,8 @@ def page_entry(page: Page, definitions: dict[int, int], limits: Limits) -> Json:
         calls=[_call(call, limits) for call in page.calls[: limits.events]],
         offers=[
             _offer(page, tools[version], version, at, numbers, line)
-            | {"can": list(map("; ".join, row.cells))}
-            for (version, at), row in zip(definitions.items(), tool_rows(page, definitions), strict=True)
+            | {"can": list(map("; ".join, rows[version].cells))}
+            for version, at in definitions.items()
         ],
         events=[_event(event, numbers, line) for event in page.events[: limits.events]],
         reach=[compact(line, **dataclasses.asdict(reach)) for reach in page.reach[: limits.tools]],

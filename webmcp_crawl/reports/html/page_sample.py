@@ -18,6 +18,7 @@ from webmcp_crawl.reports.html.excerpt import find_excerpt
 from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, Occurrence
 from webmcp_crawl.reports.html.limits import Limits
 from webmcp_crawl.reports.tally import PageTally
+from webmcp_crawl.reports.tool_table import ToolRow, ToolTable, tool_rows
 
 
 class PageSample(PageTally):
@@ -38,6 +39,7 @@ class PageSample(PageTally):
         self._places: dict[str, list[Occurrence]] = defaultdict(list)
         for place in (place for group in groups for place in group.places):
             self._places[place.finding.page].append(place)
+        self.table = ToolTable()
         self._flagged = _flagged_pages(groups, limits.pages)
         super().__init__(pages)
 
@@ -52,10 +54,12 @@ class PageSample(PageTally):
         if page.screened and not listed:
             return
         identities = [hashlib.blake2b(tool_identity(tool), digest_size=8).digest() for tool in page.defined]
+        rows = tool_rows(page)
+        self.table.add(page, rows)
         for place in self._places.get(page.url, ()):
             _tie(place, page, len(self.pages) if listed else None)
         if listed:
-            self._list(page, identities, kind)
+            self._list(page, identities, rows, kind)
         self._count(identities)
 
     def _kind(self, page: Page) -> str:
@@ -72,9 +76,9 @@ class PageSample(PageTally):
             if known or len(self._pages_of_tool) < self._limits.counted_tools:
                 self._pages_of_tool[identity] += 1
 
-    def _list(self, page: Page, identities: list[bytes], kind: str) -> None:
+    def _list(self, page: Page, identities: list[bytes], rows: list[ToolRow], kind: str) -> None:
         if self._bytes[kind] < self._limits.page_bytes:
-            entry = page_entry(page, self._define_tools(page, identities, kind), self._limits)
+            entry = page_entry(page, self._define_tools(page, identities, kind), rows, self._limits)
         else:
             entry = brief_page_entry(page, self._limits) | {"brief": True}
             self.brief += 1

@@ -19,7 +19,6 @@ from webmcp_crawl.reports.html.excerpt import unescape
 from webmcp_crawl.reports.html.finding_groups import NOT_INSPECTED, FindingGroup, FindingGroups, Occurrence
 from webmcp_crawl.reports.html.limits import Limits, cut
 from webmcp_crawl.reports.html.page_sample import PageSample
-from webmcp_crawl.reports.tally import PageTally
 from webmcp_crawl.reports.verdict import CAUGHT, counted, judged
 from webmcp_crawl.rules.manual import references
 from webmcp_crawl.rules.registry import all_rules
@@ -34,8 +33,8 @@ _NAMED = 6
 
 def write_html(
     folder: RunFolder, path: Path, keep: Callable[[Finding], bool], limits: Limits | None = None
-) -> PageTally:
-    """Write the report of a run, with the findings that `keep` accepts. Returns the totals of its pages."""
+) -> PageSample:
+    """Write the report of a run, with the findings that `keep` accepts. Returns its tally of the pages."""
     limits = limits or Limits()
     run = folder.run()
     findings = FindingGroups(folder.findings(), keep, limits)
