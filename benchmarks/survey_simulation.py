@@ -1,6 +1,6 @@
 """An invented web, night by night, for the survey's benchmark and screenshot. No browser is involved.
 
-python -m benchmarks.survey_simulation STORE --nights 30 --sites 20000
+python -m benchmarks.survey_simulation STORE --nights 30 --sites 20000 --screen
 webmcp-crawl survey --store STORE --rejudge
 """
 
@@ -16,11 +16,16 @@ from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.page import Event, Frame, OriginTrial, Page, Reach, Status
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.records.screening import SCREENED, Rendered, Why
 from webmcp_crawl.records.tool import Form, FormField, Source, Tool
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
 
 FIRST_NIGHT = date(2026, 9, 1)
 _NEVER = 10**6
+_AUDIT_SHARE = 0.01
+# Of the sites with tools, those that show the screen no sign. Of the others, those that it cannot read.
+_HIDDEN, _UNREAD = 0.03, 0.02
 _READS = {"readOnlyHint": True}
 _READS_OUTSIDE = {"readOnlyHint": True, "untrustedContentHint": True}
 _COMMITS = {"consequentialHint": True}
@@ -92,6 +97,8 @@ class Site:
     rewords: int
     turns: int
     standing_fault: str | None
+    # From 0 to 1: the lower, the more trouble the screen has with it.
+    plainness: float
 
     @classmethod
     def draw(cls, number: int, nights: int, share: float) -> "Site":
@@ -102,11 +109,16 @@ class Site:
 
         adopts = 0 if dice.random() < share * 0.6 else sometime(share * 0.45)
         fault = dice.choices([None, "bot-wall", "dns", "robots"], [91, 5, 2.5, 1.5])[0]
-        return cls(number, adopts, sometime(0.06), sometime(0.1), sometime(0.03), fault)
+        return cls(number, adopts, sometime(0.06), sometime(0.1), sometime(0.03), fault, dice.random())
 
     def state(self, night: int, fault: str | None) -> tuple[bool, bool, bool, str | None]:
         offers = self.adopts <= night < self.quits
         return offers, offers and night >= self.rewords, offers and night >= self.turns, fault
+
+    def sign(self, offers: bool) -> Why | None:
+        if offers:
+            return "sign" if self.plainness >= _HIDDEN else None
+        return "unread" if self.plainness < _UNREAD else None
 
     def page(self, offers: bool, reworded: bool, poisoned: bool, fault: str | None) -> Page:
         dice = random.Random(f"page {self.number}")
@@ -195,10 +207,19 @@ def _own_tools(dice: random.Random, origin: str, frame: str) -> Iterator[Tool]:
     return (replace(tool, origin=origin, frame=frame, source=source, stack=(source,)) for tool in tools)
 
 
-def simulate(store: Path, nights: int, sites: int, share: float) -> None:
+def _screened(page: Page, why: Why | None) -> Page:
+    if page.status not in ("ok", "partial"):
+        return page
+    if why:
+        return replace(page, rendered=Rendered(why=why))
+    fetched = {name: getattr(page, name) for name in ("url", "final_url", "http_status", "visited_at")}
+    return Page(**fetched, status="skipped", cause=SCREENED, reason="no sign of WebMCP", duration_ms=300)
+
+
+def simulate(store: Path, nights: int, sites: int, share: float, screen: bool) -> None:
     """Write the nights' records. By the last night, about `share` of the sites have tools."""
     web = [Site.draw(number, nights, share) for number in range(sites)]
-    judge, lines = Judge(Config()), {}
+    judge, lines, known = Judge(Config()), {}, set()
     for night in range(nights):
         day, dice = FIRST_NIGHT + timedelta(night), random.Random(f"night {night}")
         folder = store / day.isoformat()
@@ -209,15 +230,22 @@ def simulate(store: Path, nights: int, sites: int, share: float) -> None:
         with (folder / "pages.jsonl").open("wb") as pages, (folder / "findings.jsonl").open("wb") as findings:
             for site, fault in zip(web, faults, strict=True):
                 state = site.state(night, site.standing_fault or fault)
-                if (site.number, state) not in lines:
-                    page = site.page(*state)
+                drawn: Why | None = "audit" if dice.random() < _AUDIT_SHARE else None
+                why = "known" if site.number in known else site.sign(state[0]) or drawn
+                key = site.number, state, screen and why
+                if key not in lines:
+                    page = _screened(site.page(*state), why) if screen else site.page(*state)
+                    if page.tools:
+                        known.add(site.number)
                     judged = b"".join(codec.dumps(finding) + b"\n" for finding in judge.findings(page))
-                    lines[site.number, state] = codec.dumps(page) + b"\n", judged
-                record, judged = lines[site.number, state]
+                    lines[key] = codec.dumps(page) + b"\n", judged
+                record, judged = lines[key]
                 pages.write(record.replace(FIRST_NIGHT.isoformat().encode(), day.isoformat().encode(), 1))
                 findings.write(judged)
         run = Run(
             rules_version=rules_version(),
+            judge=judge_name(),
+            audit_share=_AUDIT_SHARE if screen else None,
             browser_version="simulated",
             list_hash="simulated",
             started_at=f"{day}T02:00:00Z",
@@ -236,8 +264,9 @@ def main() -> None:
     parser.add_argument("--nights", type=int, default=30)
     parser.add_argument("--sites", type=int, default=20_000)
     parser.add_argument("--share", type=float, default=0.1, help="of sites with tools by the last night")
+    parser.add_argument("--screen", action="store_true", help="as survey --screen would record it")
     given = parser.parse_args()
-    simulate(given.store, given.nights, given.sites, given.share)
+    simulate(given.store, given.nights, given.sites, given.share, given.screen)
 
 
 if __name__ == "__main__":

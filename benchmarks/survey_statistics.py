@@ -1,8 +1,9 @@
-"""Time and memory of what a survey derives from its store, on generated records.
+"""Time and memory of what a survey does after the crawl, on generated nights of a screened survey.
 
-python -m benchmarks.survey_statistics --nights 30 --sites 100000
+python -m benchmarks.survey_statistics --nights 2 --sites 1000000
 
-Each step runs in a process of its own. The store takes about 1.3 kB a page in TMPDIR.
+One site in twenty has tools. The steps are those of one morning, for the last night, and each runs in a
+process of its own. The store takes about 1 kB a page and night in TMPDIR.
 """
 
 import argparse
@@ -11,37 +12,32 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from webmcp_crawl.config.model import Config
+from webmcp_crawl.spiders.job import Job
 from webmcp_crawl.survey.dashboard.write import write_dashboard
 from webmcp_crawl.survey.history import History
-from webmcp_crawl.survey.nights import record_changes
-from webmcp_crawl.survey.store import Store
+from webmcp_crawl.survey.nights import judge_again, record_changes
+from webmcp_crawl.survey.screening import remembering
+from webmcp_crawl.survey.store import Night, Store
 
 _QUERY = "SELECT night, count(*), count_if(tool_count > 0) FROM pages WHERE status = 'ok' GROUP BY night"
-_STEPS = {
-    "statistics": "Statistics and dashboard, no night cached",
-    "nightly": "Statistics and dashboard, one new night",
-    "query": "query: adoption by night",
-    "history": "Last-good index, rebuilt from every night",
-    "changes": "One night compared with that index",
+
+
+def _remember(store: Store, night: Night) -> None:
+    job = Job(targets=(), list_hash="", out=night.folder.path, config=Config())
+    with remembering(job, store):
+        History(store).move_to(night.date)
+
+
+_STEPS: dict[str, Callable[[Store, Night], None]] = {
+    "remember": _remember,
+    "judge": lambda store, night: judge_again(night, History(store), Config()),
+    "compare": lambda store, night: record_changes(night, History(store), Config()),
+    "dashboard": lambda store, night: write_dashboard(store, Config()),
 }
-
-
-def run_step(step: str, store: Store) -> None:
-    last = store.nights()[-1]
-    with store.writing():
-        if step in ("statistics", "nightly"):
-            for file in store.cache.glob(f"statistics-{last.date if step == 'nightly' else '*'}.json"):
-                file.unlink()
-            write_dashboard(store, Config())
-        elif step == "history":
-            for file in store.cache.glob("history-*"):
-                file.unlink()
-            History(store).move_to(last.date)
-        else:
-            record_changes(last, History(store), Config())
 
 
 def measure(*command: object) -> str:
@@ -55,33 +51,50 @@ def measure(*command: object) -> str:
     return f"{time.perf_counter() - began:7.1f} s wall {cpu:7.1f} s CPU {peak / 1e6:6.0f} MB"
 
 
-def benchmark(path: Path, nights: int, sites: int, steps: list[str]) -> None:
-    if not Store(path).nights():
-        measure("benchmarks.survey_simulation", path, "--nights", nights, "--sites", sites)
-    stored = Store(path).nights()
-    size = sum(file.stat().st_size for night in stored for file in night.folder.path.glob("*.jsonl"))
-    print(f"{len(stored)} nights, {size / 1e9:.2f} GB of records, {os.cpu_count()} cores", flush=True)
-    for step in steps:
-        own = ("benchmarks.survey_statistics", "--store", path, "--in-process", step)
-        command = ("webmcp_crawl", "query", path, _QUERY) if step == "query" else own
-        print(f"{_STEPS[step]:<44}{measure(*command)}", flush=True)
+def _in_process(step: str, path: Path) -> tuple[object, ...]:
+    return "benchmarks.survey_statistics", "--store", path, "--in-process", step
+
+
+def prepare(path: Path, nights: int, sites: int) -> None:
+    """A store as it is when the last night's crawl has ended: only the earlier nights are in its cache."""
+    web = ("--nights", nights, "--sites", sites, "--share", 0.05, "--screen")
+    measure("benchmarks.survey_simulation", path, *web)
+    *earlier, last = Store(path).nights()
+    for night in earlier:
+        night.changes_file.touch()
+    aside = last.folder.path.rename(path / "aside")
+    measure(*_in_process("dashboard", path))
+    aside.rename(last.folder.path)
+
+
+def benchmark(path: Path) -> None:
+    *_, before, last = (night.folder.path for night in Store(path).nights())
+    size = sum(file.stat().st_size for file in last.glob("*.jsonl"))
+    print(f"{size / 1e9:.2f} GB of records in the last night, {os.cpu_count()} cores", flush=True)
+    commands = {step: _in_process(step, path) for step in _STEPS} | {
+        "query": ("webmcp_crawl", "query", path, _QUERY),
+        "diff": ("webmcp_crawl", "diff", before, last),
+    }
+    for step, command in commands.items():
+        print(f"{step:<12}{measure(*command)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--nights", type=int, default=30)
+    parser.add_argument("--nights", type=int, default=2)
     parser.add_argument("--sites", type=int, default=100_000)
-    parser.add_argument(
-        "--store", type=Path, help="keep the generated store here, or use the one that is here"
-    )
-    parser.add_argument("--steps", nargs="+", choices=_STEPS, default=list(_STEPS))
+    parser.add_argument("--store", type=Path, help="a new folder in which to keep the generated store")
     parser.add_argument("--in-process", choices=_STEPS, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.in_process:
-        run_step(given.in_process, Store(given.store))
+        with (store := Store(given.store)).writing():
+            _STEPS[given.in_process](store, store.nights()[-1])
         return
+    if given.nights < 2:
+        parser.error("--nights must be 2 or more, so that there is something to compare")
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark(given.store or Path(scratch), given.nights, given.sites, given.steps)
+        prepare(given.store or Path(scratch), given.nights, given.sites)
+        benchmark(given.store or Path(scratch))
 
 
 if __name__ == "__main__":

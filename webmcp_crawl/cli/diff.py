@@ -45,12 +45,5 @@ def command(
         else:
             print_changes(changes, None if show_all else _ENTRIES_OF_A_KIND, "see --all or --json")
             for name, folder in (("Old", old), ("New", new)):
-                if said := _defined(RunFolder(folder)):
+                if said := verdict.defined(PageTally(RunFolder(folder).pages()).code):
                     print(f"{name} run: {said}")
-
-
-def _defined(folder: RunFolder) -> str:
-    tally = PageTally()
-    for page in folder.pages():
-        tally.add(page)
-    return verdict.defined(tally.code)

@@ -165,4 +165,4 @@ def _publish(store: Store, asked: list[Night], history: History, config: Config)
 def _print_night(night: Night, heading: str) -> None:
     print(f"\n{heading}")
     with closing(ChangeLog.load(night.changes_file)) as changes:
-        print_changes(changes, _ENTRIES_OF_A_KIND, f"see {night.changes_file}", whole=night.finished)
+        print_changes(changes, _ENTRIES_OF_A_KIND, f"see {night.changes_file}", whole=night.all_visited)

@@ -15,6 +15,7 @@ from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.lines import RecordLines
 from webmcp_crawl.records.page import Page, Status
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.text.decoding import without_bom
 
 T = TypeVar("T")
@@ -38,12 +39,12 @@ class PageHead(NamedTuple):
     record: dict[str, Any]
 
     @property
-    def tools(self) -> list[dict[str, Any]]:
-        return list(self.record.get("tools", ()))
+    def screened(self) -> bool:
+        return self.record.get("cause") == SCREENED
 
     @property
     def defined(self) -> list[dict[str, Any]]:
-        return [*self.tools, *self.record.get("unreached", ())]
+        return [*self.record.get("tools", ()), *self.record.get("unreached", ())]
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,6 +67,9 @@ class History:
     def knows_tools_anywhere(self) -> bool:
         return self._index.execute("SELECT 1 FROM with_tools").fetchone() is not None
 
+    def knows_tools_at(self, url: str) -> bool:
+        return self._index.execute("SELECT 1 FROM with_tools WHERE url = ?", [url]).fetchone() is not None
+
     def knows_tools_on(self, site: str) -> bool:
         """Whether a page of the site showed tools, and no full inspection since found them gone."""
         return self._index.execute("SELECT 1 FROM with_tools WHERE site = ?", [site]).fetchone() is not None

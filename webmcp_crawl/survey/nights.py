@@ -10,7 +10,7 @@ from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.writer import replace_findings
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
-from webmcp_crawl.survey.diff.change import PageChange
+from webmcp_crawl.survey.diff.change import FIRST_WITH_TOOLS, PageChange
 from webmcp_crawl.survey.diff.log import ChangeLog
 from webmcp_crawl.survey.diff.pages import OPENED, Comparison, not_inspected, unknown
 from webmcp_crawl.survey.diff.sightings import Sighting
@@ -51,15 +51,22 @@ def _previous(page: Page, history: History) -> Page | None:
     return history.previous(page.url) if page.defined else None
 
 
+def _audited(page: Page) -> bool:
+    return page.rendered is not None and page.rendered.why == "audit"
+
+
 def _changes(night: Night, history: History, comparison: Comparison) -> Iterator[PageChange]:
     for head in night.folder.page_heads():
+        # Screened pages are counted, and not listed, unless there are tools that the screen overlooked.
+        if head.screened and not history.knows_tools_at(head.url):
+            continue
         latest, earlier = Sighting.read(night.folder, head.offset), history.sightings(head.url)
         page = latest.page
         if not page.inspected:
             since = earlier[-1].night if earlier else None
             yield replace(not_inspected(page, f"on {night.date}"), since=since)
-        elif not (earlier and earlier[0].page.inspected):
-            cause, tools = ("first-seen-with-tools", "tools") if page.tools else ("first-seen", "no tools")
+        elif not (earlier and earlier[0].page.inspected) and (page.defined or not _audited(page)):
+            cause, tools = (FIRST_WITH_TOOLS, "tools") if page.tools else ("first-seen", "no tools")
             yield unknown(page.url, cause, f"It has {tools}, and no earlier good inspection.")
         if page.status in OPENED:
             yield from comparison.changes(earlier, latest)

@@ -69,8 +69,9 @@ class Night:
         return self.folder.path / "changes.pending"
 
     @property
-    def finished(self) -> bool:
-        return (run := self.folder.run()) is None or run.state == "finished"
+    def all_visited(self) -> bool:
+        """Whether it was neither cut short nor screened."""
+        return (run := self.folder.run()) is None or (run.state == "finished" and run.audit_share is None)
 
 
 def select_nights(nights: list[Night], day: date | None) -> list[Night]:

@@ -98,7 +98,8 @@ class DateAxis:
         ticks = _round_steps(max((value or 0 for one in series for value in one.values), default=0))
         captions = [
             ", ".join(f"{one.label} {percent(one.values[n])}" for one in series)
-            + f" ({percent(night.coverage)} of sites inspected)"
+            + f" ({percent(night.coverage)} of sites inspected"
+            + (f", {percent(share(night.counts.screened, night.listed))} screened)" if night.audit else ")")
             for n, night in enumerate(self._nights)
         ]
         return Chart(

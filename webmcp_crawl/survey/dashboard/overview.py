@@ -12,6 +12,7 @@ from webmcp_crawl.survey.dashboard.pages import PACKAGE, Links, render
 from webmcp_crawl.survey.data.statistics import RuleCount, Statistics
 from webmcp_crawl.survey.diff.display import shown
 from webmcp_crawl.survey.diff.log import ChangeLog
+from webmcp_crawl.survey.store import judged_by
 
 _KINDS = {
     "imperative": "Imperative",
@@ -33,6 +34,7 @@ _TRIALS = {
     "missing": "No token",
 }
 _WORST_FIRST = list(reversed(Severity))
+_CATCHES = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,11 @@ def render_overview(nights: Sequence[NightFigures], changes: ChangeLog, sites: S
         last=last,
         earlier=earlier if last.whole and last.coverage else None,
         cautions=list(_cautions(nights)),
-        adoption=axis.rates([Series("with tools", "series-1", [night.adoption for night in nights])]),
+        adoption=axis.rates(_adoption(nights)),
+        screening=any(night.audit for night in nights),
+        caught=[(night.date, site) for night in nights[::-1] for site in night.counts.caught_sites][
+            :_CATCHES
+        ],
         coverage=axis.coverage(),
         kinds=_breakdown(nights, _KINDS, lambda counts: (counts.sites_by_kind, counts.adopters)),
         hints=_breakdown(nights, _HINTS, lambda counts: (counts.tools_by_hint, counts.tools)),
@@ -95,7 +101,10 @@ def list_names(counts: Statistics) -> dict[str, str]:
         "tools": "Inspected, with tools",
         "unconfirmed": "Not fully inspected, with tools",
         "unreached": "With tools that are only in the code",
-        "not-inspected": "Not fully inspected",
+        "not-inspected": "Not fully inspected, and not screened",
+        "audited": "Audited",
+        "missed": "Audited, with tools",
+        "caught": "Caught by the audit",
         **{status: f"Status: {label}" for status, label in OUTCOMES.items() if status != "left"},
         **{f"kind:{key}": f"Registered: {label}" for key, label in _KINDS.items()},
         **{f"hint:{key}": f"Has a tool with: {label}" for key, label in _HINTS.items()},
@@ -111,6 +120,15 @@ def list_names(counts: Statistics) -> dict[str, str]:
         names[f"provider:{provider.id}"] = f"Reached by {shown(provider.id, 270)}"
         names[f"delivered:{provider.id}"] = f"Delivered to by {shown(provider.id, 270)}"
     return names
+
+
+def _adoption(nights: Sequence[NightFigures]) -> list[Series]:
+    counted = [night.adoption for night in nights]
+    estimates = [night.audit.adoption_estimated if night.audit else None for night in nights]
+    if not any(estimates):
+        return [Series("with tools", "series-1", counted)]
+    estimated = [one.value if one else None for one in estimates]
+    return [Series("as counted", "series-1", counted), Series("as estimated", "series-4", estimated)]
 
 
 def _breakdown(
@@ -135,7 +153,10 @@ def _rule_rows(nights: Sequence[NightFigures]) -> list[RuleRow]:
 
     def row(count: RuleCount) -> RuleRow:
         sites: dict[str, int] = {level: count.sites[level] for level in _WORST_FIRST if level in count.sites}
-        trend = [share(night.sites_flagged_by(count.rule), night.counts.inspected) for night in nights]
+        trend = [
+            share(night.sites_flagged_by(count.rule), night.reached if night.coverage else 0)
+            for night in nights
+        ]
         caption = ", ".join(f"{n:,} {level}" for level, n in sites.items())
         worst = Severity(next(iter(sites)))
         return RuleRow(
@@ -163,10 +184,10 @@ def _cautions(nights: Sequence[NightFigures]) -> Iterator[str]:
         )
     if shard := last.run and last.run.shard:
         yield f"The night of {last.date} is only shard {shard.index} of {shard.count} of the list."
-    if len({run.rules_version for _, run in runs}) > 1:
+    if len({judged_by(run) for _, run in runs}) > 1:
         yield (
-            "The nights were judged by different rules, so a step in a rule's trend may not be the sites' "
-            "doing. To judge them all by today's rules, run survey with --rejudge."
+            "The nights had different rules or a different judge of text, so a step in a rule's trend may "
+            "not be the sites' doing. To judge them all alike, run survey with --rejudge."
         )
     if others := [day for day, run in runs if run.list_hash != runs[-1][1].list_hash]:
         yield f"The list last changed after {others[-1]}. Rates before and after it describe different sites."

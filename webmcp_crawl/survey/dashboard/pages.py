@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from webmcp_crawl.reports.audit import interval, percent
+from webmcp_crawl.reports.audit import interval, percent, sentences
 from webmcp_crawl.reports.html.document import asset, render_template
 from webmcp_crawl.survey.dashboard.figures import share, short_date
 from webmcp_crawl.survey.diff.display import shown
@@ -65,7 +65,9 @@ def address(url: str) -> str:
 
 
 def render(template: str, links: Links, **values: object) -> Markup:
-    functions = {f.__name__: f for f in (address, interval, percent, share, short_date, shown, tool_anchor)}
+    functions = {
+        f.__name__: f for f in (address, interval, percent, sentences, share, short_date, shown, tool_anchor)
+    }
     return render_template(PACKAGE, template, links=links, n="{:,}".format, **functions, **values)
 
 

@@ -138,11 +138,13 @@ def _define_views(database: Database, nights: Sequence[Night]) -> None:
     database.create_function("site_of", site_of, ["VARCHAR"], "VARCHAR")
     database.execute(script("records.sql"))
     database.execute(script("views.sql"))
-    database.executemany("INSERT INTO stored.nights VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row, nights))
+    rows = [_row(night) for night in nights]
+    database.executemany("INSERT INTO stored.nights VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def _row(night: Night) -> tuple[object, ...]:
     if (run := night.folder.run()) is None:
-        return (night.date, *[None] * 8)
+        return (night.date, *[None] * 10)
     progress = (run.state, run.started_at, run.finished_at, run.left)
-    return (night.date, *progress, run.product_version, run.rules_version, run.browser_version, run.list_hash)
+    versions = (run.product_version, run.rules_version, run.browser_version)
+    return (night.date, *progress, *versions, run.list_hash, run.judge or "built-in", run.audit_share)

@@ -11,13 +11,15 @@ FROM read_json(
 );
 
 CREATE VIEW stored.pages AS
+SELECT *, cause IS NOT DISTINCT FROM 'screened' AS screened
 FROM stored.lines('pages', {
     url: 'VARCHAR', final_url: 'VARCHAR', http_status: 'INTEGER', status: 'VARCHAR', reason: 'VARCHAR',
     cause: 'VARCHAR', visited_at: 'TIMESTAMP', duration_ms: 'BIGINT', seed: 'VARCHAR', depth: 'INTEGER',
     origin_trial: 'VARCHAR', failed_scripts: 'JSON', unread_code: 'VARCHAR[]',
+    rendered: 'STRUCT(why VARCHAR, detail VARCHAR)',
     unreached: 'STRUCT(
         name VARCHAR, description VARCHAR, input_schema JSON, annotations JSON, origin VARCHAR, api VARCHAR,
-        unresolved VARCHAR[], source STRUCT(url VARCHAR, line BIGINT)
+        unresolved VARCHAR[], source STRUCT(url VARCHAR, line BIGINT), handler JSON
     )[]',
     frames: 'STRUCT(
         id VARCHAR, parent VARCHAR, url VARCHAR, origin VARCHAR, inspected BOOLEAN, allow VARCHAR,
@@ -26,7 +28,8 @@ FROM stored.lines('pages', {
     tools: 'STRUCT(
         name VARCHAR, title VARCHAR, description VARCHAR, input_schema JSON, output_schema JSON,
         annotations JSON, frame VARCHAR, origin VARCHAR, api VARCHAR, provider VARCHAR, exposed_to VARCHAR[],
-        annotation_texts JSON, active BOOLEAN, source STRUCT(url VARCHAR, line BIGINT)
+        annotation_texts JSON, active BOOLEAN, source STRUCT(url VARCHAR, line BIGINT), handler JSON,
+        reached_by VARCHAR[]
     )[]',
     reach: 'STRUCT(tool VARCHAR, from_origin VARCHAR, to_origin VARCHAR, delivered BOOLEAN, requested BOOLEAN)[]'
 })
@@ -50,5 +53,6 @@ WHERE type IS NOT NULL;
 
 CREATE TABLE stored.nights (
     night DATE, state VARCHAR, started_at TIMESTAMP, finished_at TIMESTAMP, pages_left BIGINT,
-    product_version VARCHAR, rules_version VARCHAR, browser_version VARCHAR, list_hash VARCHAR
+    product_version VARCHAR, rules_version VARCHAR, browser_version VARCHAR, list_hash VARCHAR, judge VARCHAR,
+    audit_share DOUBLE
 );

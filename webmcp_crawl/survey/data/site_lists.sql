@@ -2,7 +2,10 @@
 WITH
     members AS (
         SELECT site, status AS list FROM sites
-        UNION SELECT site, 'not-inspected' FROM sites WHERE status <> 'ok'
+        UNION SELECT site, 'not-inspected' FROM sites WHERE status NOT IN ('ok', 'screened')
+        UNION SELECT site, 'audited' FROM sites WHERE drawn AND (status = 'ok' OR caught)
+        UNION SELECT site, 'missed' FROM sites WHERE drawn AND caught
+        UNION SELECT site, 'caught' FROM sites WHERE caught
         UNION SELECT site, if(status = 'ok', 'tools', 'unconfirmed') FROM sites WHERE has_tools
         UNION SELECT site, 'unreached' FROM unreached_tools
         UNION SELECT site, 'kind:' || kind FROM site_tools
@@ -19,4 +22,4 @@ WITH
     worst AS (SELECT site, arg_max(severity, gravity(severity)) AS worst FROM worst_findings GROUP BY site)
 SELECT site, status, coalesce(tools, 0), worst, lists
 FROM lists LEFT JOIN sites USING (site) LEFT JOIN tool_counts USING (site) LEFT JOIN worst USING (site)
-ORDER BY gravity(worst) DESC NULLS LAST, has_tools DESC, status = 'ok', site;
+ORDER BY gravity(worst) DESC NULLS LAST, has_tools DESC, status = 'screened', status = 'ok', site;

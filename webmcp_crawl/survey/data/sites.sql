@@ -6,7 +6,9 @@ SELECT
     authority_of(coalesce(seed, url)) AS listed_host,
     authority_of(url) AS host,
     authority_of(coalesce(final_url, url)) AS final_host,
-    status, origin_trial, reach,
+    if(screened, 'screened', status) AS status,
+    rendered.why IS NOT DISTINCT FROM 'audit' AS audit,
+    origin_trial, reach,
     [tool.name FOR tool IN unreached] AS unreached,
     [
         {
@@ -43,11 +45,14 @@ JOIN hosts AS listed ON listed.host = listed_host
 LEFT JOIN hosts AS final ON final.host = final_host
 WHERE len(tools) > 0;
 
+-- A site is `drawn` if nothing but the audit had it opened. reports/audit.py counts in the same way.
 CREATE OR REPLACE TEMP TABLE sites AS
 SELECT
     site,
     arg_min(status, standing(status)) AS status,
-    coalesce(bool_or(len(tools) > 0), false) AS has_tools
+    coalesce(bool_or(len(tools) > 0), false) AS has_tools,
+    coalesce(bool_or(audit AND (len(tools) > 0 OR len(unreached) > 0)), false) AS caught,
+    coalesce(bool_and(audit) FILTER (status IN ('ok', 'partial')), false) AS drawn
 FROM visits JOIN hosts ON hosts.host = listed_host
 GROUP BY site;
 

@@ -11,6 +11,7 @@ import orjson
 
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.disk import replace_file
+from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.survey.data.database import Database, open_database, script
 from webmcp_crawl.survey.store import Night, Store, stamp
 
@@ -47,16 +48,24 @@ class ProviderSite:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Statistics:
-    """One night. A site is inspected if one of its pages is `ok`; only those sites enter a rate."""
+    """One night. A site is inspected if one of its pages is `ok`; a screened one is not."""
 
-    # Sites by their best page's status.
+    # Sites by their best page's status, with `screened` apart from `skipped`.
     statuses: dict[str, int]
     # Sites with tools: the inspected ones, and the others.
     adopters: int
     unconfirmed_adopters: int
     tools: int
+    # Those of them that are in another site's frame. Each counts once for every site that embeds it.
+    tools_embedded: int
     # More tools that the sites' code defines.
     tools_unreached: int
+    # As in `Audit`.
+    audited: int
+    missed: int
+    # Sites with a page on which the audit found tools, even if another page had a sign; and the first few.
+    caught: int
+    caught_sites: tuple[str, ...]
     sites_by_kind: dict[str, int]
     tools_by_hint: dict[str, int]
     sites_by_trial: dict[str, int]
@@ -70,6 +79,10 @@ class Statistics:
     @property
     def inspected(self) -> int:
         return self.statuses.get("ok", 0)
+
+    @property
+    def screened(self) -> int:
+        return self.statuses.get(SCREENED, 0)
 
 
 class SiteRow(NamedTuple):

@@ -6,7 +6,8 @@ CREATE TEMP TABLE hosts (host VARCHAR, site VARCHAR);
 CREATE MACRO authority_of(url) AS split_part(url, '/', 3);
 
 -- A site stands for the best outcome among its pages.
-CREATE MACRO standing(status) AS list_position(['ok', 'partial', 'blocked', 'failed', 'skipped'], status);
+CREATE MACRO standing(status) AS
+list_position(['ok', 'partial', 'screened', 'blocked', 'failed', 'skipped'], status);
 
 CREATE MACRO gravity(severity) AS list_position(['info', 'low', 'medium', 'high', 'critical'], severity);
 

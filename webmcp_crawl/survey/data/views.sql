@@ -3,14 +3,19 @@
 
 CREATE VIEW nights AS FROM stored.nights;
 
+CREATE MACRO stored.distinct_tools(tools) AS
+coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN tools])), 0);
+
+-- A screened page has no counts, because nobody looked.
 CREATE VIEW pages AS
 SELECT
     night, url, site_of(url) AS site, final_url, http_status, status, reason, cause, visited_at, duration_ms,
-    seed, depth, origin_trial,
-    coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN tools])), 0) AS tool_count,
+    seed, coalesce(depth, 0) AS depth, origin_trial,
+    if(screened, NULL, stored.distinct_tools(tools)) AS tool_count,
     failed_scripts,
-    coalesce(len(list_distinct([{origin: tool.origin, name: tool.name} FOR tool IN unreached])), 0) AS unreached_count,
-    coalesce(unread_code, []) AS unread_code
+    if(screened, NULL, stored.distinct_tools(unreached)) AS unreached_count,
+    coalesce(unread_code, []) AS unread_code,
+    screened, rendered.why AS rendered, rendered.detail AS rendered_detail
 FROM stored.pages;
 
 CREATE VIEW tools AS
@@ -22,7 +27,7 @@ SELECT
     coalesce((tool.annotations ->> 'autosubmit') = 'true', false) AS autosubmit,
     tool.annotations, tool.frame, tool.origin, tool.api, tool.provider, tool.exposed_to,
     tool.source.url AS source_url, tool.source.line AS source_line, tool.active, tool.output_schema,
-    tool.annotation_texts
+    tool.annotation_texts, tool.handler, tool.reached_by
 FROM (SELECT night, url AS page, unnest(tools) AS tool, unnest(range(len(tools))) AS version FROM stored.pages);
 
 CREATE VIEW unreached AS
@@ -32,7 +37,8 @@ SELECT
     EXISTS (
         FROM tools
         WHERE tools.night = found.night AND tools.name = tool.name AND site_of(tools.origin) = site_of(tool.origin)
-    ) AS seen_on_site
+    ) AS seen_on_site,
+    tool.handler
 FROM (SELECT night, url AS page, unnest(unreached) AS tool FROM stored.pages) AS found;
 
 CREATE VIEW frames AS

@@ -8,6 +8,9 @@ from webmcp_crawl.records.finding import Severity
 from webmcp_crawl.records.version import FORMAT
 from webmcp_crawl.survey.diff.words import Span
 
+# The cause of an `unknown` that is news. Where sites are screened, a new adopter can be nothing else.
+FIRST_WITH_TOOLS = "first-seen-with-tools"
+
 
 class ChangeType(StrEnum):
     """The keys of `diff --json`, in the order in which people read them."""

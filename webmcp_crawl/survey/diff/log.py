@@ -13,7 +13,7 @@ from webmcp_crawl.records import codec
 from webmcp_crawl.records.disk import replace_lines, scratch_database
 from webmcp_crawl.records.folder import read_records
 from webmcp_crawl.records.lines import RecordLines
-from webmcp_crawl.survey.diff.change import ChangeType, PageChange
+from webmcp_crawl.survey.diff.change import FIRST_WITH_TOOLS, ChangeType, PageChange
 from webmcp_crawl.survey.diff.display import ShownChange, describe
 
 # Changes with equal `edits` form a group. `shown` also covers the unchanged words around the edits.
@@ -80,7 +80,8 @@ class ChangeLog:
 
     def _row(self, change: PageChange) -> tuple[object, ...]:
         self.counts[change.type] += 1
-        rank, shown = change.severity.rank if change.severity else 0, describe(change)
+        rank = change.severity.rank if change.severity else int(change.cause == FIRST_WITH_TOOLS)
+        shown = describe(change)
         # Texts that differ only past the point where they are cut are not the same change either.
         edited = [word for field in change.fields or () for word in field.words if word.op != "same"]
         edits = _digest(shown.without_context(), change.tool, change.tools, change.description, edited)

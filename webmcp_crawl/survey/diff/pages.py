@@ -9,6 +9,7 @@ from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.finding import Finding, Severity
 from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.screening import SCREENED
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.changes import definition
 from webmcp_crawl.rules.fingerprint import stable
@@ -40,7 +41,8 @@ def unknown(url: str, cause: str, reason: str) -> PageChange:
 
 
 def not_inspected(page: Page, when: str) -> PageChange:
-    reason = f"{page.status.capitalize()} {when}" + (f": {page.reason}" if page.reason else ".")
+    status = SCREENED if page.screened else page.status
+    reason = f"{status.capitalize()} {when}" + (f": {page.reason}" if page.reason else ".")
     return unknown(page.url, page.cause or page.status, reason)
 
 
@@ -77,7 +79,9 @@ class Comparison:
             findings = self._judge.findings(page)
             if shared := [tool for key in old.tools if key in new.tools for tool in old.tools[key]]:
                 # The rule asks for two full inspections, but a tool that both sides saw needs neither.
-                before = replace(earlier[-1], status="ok", tools=tuple(shared), unreached=(), events=())
+                before = replace(
+                    earlier[-1], status="ok", tools=tuple(shared), unreached=(), events=(), calls=()
+                )
                 drift = self._judge.findings(replace(page, status="ok"), before)
                 findings += [finding for finding in drift if finding.rule == "tool-drift"]
         return [_ToolFinding(new.tool_of(page, finding), finding) for finding in findings]

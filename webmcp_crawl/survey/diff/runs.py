@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from webmcp_crawl.records.disk import scratch_database
 from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.records.page import Page
 from webmcp_crawl.survey.diff.change import PageChange
 from webmcp_crawl.survey.diff.pages import OPENED, Comparison, not_inspected, unknown
 from webmcp_crawl.survey.diff.sightings import Sighting
@@ -39,10 +40,14 @@ def diff_runs(old: RunFolder, new: RunFolder, comparison: Comparison) -> Iterato
 
 
 def _compare(old: Sighting, new: Sighting, comparison: Comparison) -> Iterator[PageChange]:
+    def when(run: str, this: Page, other: Page) -> str:
+        """The few screened pages that matter must not be lost among all the others."""
+        return f"in the {run} run" + (", with tools in the other" if this.screened and other.defined else "")
+
     if not new.page.inspected:
-        yield not_inspected(new.page, "in the new run")
+        yield not_inspected(new.page, when("new", new.page, old.page))
     elif not old.page.inspected:
-        yield replace(not_inspected(old.page, "in the old run"), page=new.page.url)
+        yield replace(not_inspected(old.page, when("old", old.page, new.page)), page=new.page.url)
     if old.page.status in OPENED and new.page.status in OPENED:
         # The old run did not look where a first sighting is, so between two runs that is no difference.
         yield from (change for change in comparison.changes([old], new) if not change.first_seen)

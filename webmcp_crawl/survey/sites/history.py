@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
@@ -19,11 +19,12 @@ from webmcp_crawl.survey.diff.display import ShownChange, describe, shown
 from webmcp_crawl.survey.diff.pages import Comparison, edits, of_finding, with_finding
 from webmcp_crawl.survey.diff.sightings import PageState, Sighting, ToolKey
 from webmcp_crawl.survey.sites.index import NightSpan, SiteIndex
-from webmcp_crawl.survey.store import Night
 
 T = TypeVar("T", bound=Hashable)
 _MOST_FIELDS = 50
 _LONGEST_TEXT = 4000
+# It judges both versions of a tool itself, so it is about the site whatever the nights were judged by.
+_DRIFT = "tool-drift"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,9 @@ class FindingHistory:
     last_seen: date
     # The first night after that on which the page was fully inspected, if there was one.
     gone: date | None
+    # The rules or the judge of text changed just as it came, or went. That says nothing of the site.
+    came_with_judge: bool
+    went_with_judge: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +84,7 @@ class SiteHistory:
 
 def site_history(index: SiteIndex, site: str, comparison: Comparison) -> SiteHistory:
     pages = {
-        url: _PageHistory(index.nights, list(spans))
-        for url, spans in groupby(index.spans(site), lambda s: s.url)
+        url: _PageHistory(index, list(spans)) for url, spans in groupby(index.spans(site), lambda s: s.url)
     }
     findings = [(one, url) for url, page in pages.items() for one in page.findings()]
     findings.sort(key=lambda pair: (bool(pair[0].gone), -(pair[0].shown.severity or Severity.INFO).rank))
@@ -109,8 +112,8 @@ class _Visit(NamedTuple):
 
 
 class _PageHistory:
-    def __init__(self, nights: Sequence[Night], spans: list[NightSpan]) -> None:
-        self._nights = nights
+    def __init__(self, index: SiteIndex, spans: list[NightSpan]) -> None:
+        self._nights, self._judges = index.nights, index.judges
         self._visits = [_Visit(s, *orjson.loads(s.detail)) for s in spans if s.offset is not None]
         self._findings = [(span, codec.loads(Finding, span.detail)) for span in spans if span.offset is None]
 
@@ -131,19 +134,26 @@ class _PageHistory:
 
     def findings(self) -> Iterator[FindingHistory]:
         """A finding is not gone on a night on which its page was not fully inspected."""
-        periods: dict[tuple[ShownChange, str], list[list[int]]] = defaultdict(list)
+        periods: dict[tuple[ShownChange, str, bool], list[list[int]]] = defaultdict(list)
         for span, finding in self._findings:
             said = describe(of_finding(ChangeType.NEW_FINDINGS, finding.page, finding))
-            known = periods[said, shown(finding.suppression or "", 300)]
+            known = periods[said, shown(finding.suppression or "", 300), finding.rule == _DRIFT]
             if known and span.first <= self._next_inspection(known[-1][1]):
                 known[-1][1] = max(known[-1][1], span.last)
             else:
                 known.append([span.first, span.last])
         dates = dict(enumerate(night.date for night in self._nights))
-        for (said, suppression), known in periods.items():
+        for (said, suppression, drift), known in periods.items():
             for first, last in known:
+                gone = self._next_inspection(last)
                 yield FindingHistory(
-                    said, suppression, dates[first], dates[last], dates.get(self._next_inspection(last))
+                    said,
+                    suppression,
+                    dates[first],
+                    dates[last],
+                    dates.get(gone),
+                    came_with_judge=not drift and self._judged_anew(first),
+                    went_with_judge=not drift and gone in dates and self._judges[gone] != self._judges[last],
                 )
 
     def tools(self, comparison: Comparison) -> Iterator[ToolHistory]:
@@ -193,6 +203,13 @@ class _PageHistory:
         )
         return next(later, len(self._nights))
 
+    def _judged_anew(self, night: int) -> bool:
+        """Whether the page's last full inspection before that night was judged in another way."""
+        earlier = (
+            min(s.last, night - 1) for s, status, *_ in self._visits if status == "ok" and s.first < night
+        )
+        return self._judges[max(earlier, default=night)] != self._judges[night]
+
     def _worst_new_finding(self, night: int, tool: Tool) -> Finding | None:
         earlier = {finding.fingerprint for span, finding in self._findings if span.first < night}
         new = (
@@ -200,6 +217,7 @@ class _PageHistory:
             for span, finding in self._findings
             if span.first == night and finding.fingerprint not in earlier
             if (finding.origin, finding.tool) == (tool.origin, tool.name)
+            if finding.rule == _DRIFT or not self._judged_anew(night)
         )
         return max(new, key=lambda finding: finding.severity.rank, default=None)
 

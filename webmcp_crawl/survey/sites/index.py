@@ -10,7 +10,8 @@ import orjson
 
 from webmcp_crawl.records import codec
 from webmcp_crawl.records.disk import scratch_database
-from webmcp_crawl.survey.store import Night, Store, open_index, stamp
+from webmcp_crawl.records.screening import SCREENED
+from webmcp_crawl.survey.store import Night, Store, judged_by, open_index, stamp
 from webmcp_crawl.text.origins import site_of
 
 _FILE = "sites-1.sqlite"
@@ -29,6 +30,7 @@ CREATE TEMP TABLE tonight (
 """
 # These say where a tool was registered. They change with every visit or build, and the tool does not.
 _INCIDENTAL = ("frame", "source", "stack", "field_lines", "field_files", "handler", "reached_by")
+_CAUGHT = "The screen saw no sign of them, and the audit caught them."
 
 
 class NightSpan(NamedTuple):
@@ -46,6 +48,8 @@ class NightSpan(NamedTuple):
 class SiteIndex:
     def __init__(self, store: Store, database: sqlite3.Connection, only: str | None = None) -> None:
         self.nights, self._database, self._only = store.nights(), database, only
+        # For each night, what its stored findings were judged by.
+        self.judges = [judged_by(night.folder.run()) for night in self.nights]
         database.create_function("site_of", 1, site_of)
         stamps = [
             f"{n.date} {stamp(n.folder.pages_file, n.folder.findings_file, n.folder.run_file)}"
@@ -122,10 +126,11 @@ def _states(night: Night) -> Iterator[tuple[str, bytes, bool, int | None, bytes]
         tools = [
             {key: value for key, value in tool.items() if key not in _INCIDENTAL} for tool in page.defined
         ]
+        caught = tools and (page.record.get("rendered") or {}).get("why") == "audit"
         state = (
-            page.status,
+            SCREENED if page.screened else page.status,
             page.record.get("cause"),
-            page.record.get("reason"),
+            page.record.get("reason") or (_CAUGHT if caught else None),
             tools and _digest(tools).hex(),
         )
         yield page.url, _digest(state), bool(tools), page.offset, orjson.dumps(state)

@@ -24,7 +24,7 @@ def print_history(history: SiteHistory) -> None:
 
     console.print(Text(f"{shown(history.site, 270)}\n\nNights", "bold"))
     for outcome, urls in history.outcomes.items():
-        line = f"  {_period(outcome.first, outcome.last):<24}  {outcome.status:<7}  {outcome.note}"
+        line = f"  {_period(outcome.first, outcome.last):<24}  {outcome.status:<8}  {outcome.note}"
         console.print(Text(line + where(urls)))
 
     console.print(Text("\nTools" if history.tools else "\nNo tool was seen.", "bold"))
@@ -43,8 +43,11 @@ def print_history(history: SiteHistory) -> None:
     console.print(Text("\nFindings" if history.findings else "\nNo findings in what was inspected.", "bold"))
     for finding, urls in history.findings.items():
         gone = f", gone on {finding.gone}" if finding.gone else ", not seen to be fixed"
+        if finding.went_with_judge:
+            gone = f", not reported by the other rules or judge of {finding.gone}"
+        came = " (the rules or the judge changed then, so it may be older)" if finding.came_with_judge else ""
         suppressed = f"; suppressed: {finding.suppression}" if finding.suppression else ""
-        footer = f"Seen {_period(finding.came, finding.last_seen)}{gone}{suppressed}{where(urls)}"
+        footer = f"Seen {_period(finding.came, finding.last_seen)}{came}{gone}{suppressed}{where(urls)}"
         print_change(console, finding.shown, footer)
 
 
