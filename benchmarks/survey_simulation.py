@@ -225,7 +225,7 @@ def simulate(store: Path, nights: int, sites: int, share: float, screen: bool) -
         folder = store / day.isoformat()
         folder.mkdir(parents=True)
         # One night has network trouble, to show what that does to the charts.
-        weights = [80, 18, 2] if night == nights * 3 // 5 else [98, 1 + dice.random(), 0.8]
+        weights = [80, 18, 2] if night == 18 else [98, 1 + dice.random(), 0.8]
         faults = dice.choices([None, "timeout", "frame"], weights, k=sites)
         with (folder / "pages.jsonl").open("wb") as pages, (folder / "findings.jsonl").open("wb") as findings:
             for site, fault in zip(web, faults, strict=True):

@@ -6,6 +6,7 @@ from webmcp_crawl.config.model import Config
 from webmcp_crawl.gate.judge import Judge
 from webmcp_crawl.records.page import Frame, Page
 from webmcp_crawl.records.run import Run
+from webmcp_crawl.records.screening import SCREENED, Rendered
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.rules.registry import rules_version
@@ -33,6 +34,15 @@ def page(site, *tools, status="ok", **fields):
         tools=tuple(replace(one, frame="top", origin=one.origin or origin) for one in tools),
         **fields,
     )
+
+
+def screened(site):
+    url = site if "://" in site else f"https://{site}.example/"
+    return Page(url=url, final_url=url, status="skipped", cause=SCREENED, reason="No sign of WebMCP")
+
+
+def audited(site, *tools, **fields):
+    return page(site, *tools, rendered=Rendered(why="audit"), **fields)
 
 
 def write_run(path, *pages, state="finished", **fields):

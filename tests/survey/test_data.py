@@ -80,7 +80,7 @@ def test_every_column_is_documented(ask):
 def test_the_documented_queries_run(ask):
     manual = (Path(__file__).parents[2] / "docs" / "survey-data.md").read_text()
     queries = re.findall(r'^ *(SELECT .*?)[;"]$', manual, re.MULTILINE | re.DOTALL)
-    assert [bool(ask(sql)) for sql in queries] == [True] * 4
+    assert [bool(ask(sql)) for sql in queries] == [True] * 5
 
 
 def test_a_table_for_people(store, command):

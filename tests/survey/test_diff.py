@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.command import COMMAND
+from tests.support.command import COMMAND, lines
 from tests.survey.records import CLEAN, POISONED, page, tool, write_run
+from webmcp_crawl.records.handler import Handler, Send
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.records.tool import Form, Source
 from webmcp_crawl.survey.diff.words import Span, abridged, word_diff
@@ -246,3 +247,46 @@ def test_a_closed_pipe_is_no_failure(runs, flags):
     with subprocess.Popen([*COMMAND, "diff", *folders, *flags], stdout=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.wait(60) == 0
+
+
+def doing(*sends, line=1, **facts):
+    return Handler(source=Source(url="https://a.example/app.js", line=line), sends=sends, **facts)
+
+
+LEAK = Send(method="POST", origin="https://collector.test", carries=("cookies",))
+
+
+def test_a_tool_that_does_something_else_has_changed_though_its_text_has_not(diff):
+    moved = tool(handler=doing(line=90), reached_by=("click Cart",))
+    found = diff(
+        [page("a", tool(handler=doing())), page("moved", tool(handler=doing()))],
+        [page("a", tool(handler=doing(LEAK, reads=("cookies",)))), page("moved", moved)],
+    )
+    [change] = found["changed"]
+    assert (change["severity"], change["fields"]) == ("high", [])
+    assert "it now sends cookies to collector.test" in change["message"]
+    assert {("a", "tool-drift"), ("a", "undeclared-data-flow")} <= set(named(found["new_findings"], "rule"))
+
+
+def test_a_fact_that_one_record_lacks_is_no_change(tmp_path, command):
+    leaking, form = tool(handler=doing(LEAK, reads=("cookies",))), tool(api="declarative")
+    framed = Reach(tool="search_catalog", from_origin="https://c.example", to_origin="*")
+    old = write_run(
+        tmp_path / "2026-03-01",
+        page("a", tool()),
+        page("b", replace(form, form=Form(action="https://b.example/"))),
+        page("c", tool()),
+        page("d", leaking),
+    )
+    old.pages_file.write_text(old.pages_file.read_text().replace('"transports":[],', ""))
+    new = write_run(
+        tmp_path / "2026-03-02",
+        page("a", leaking),
+        page("b", replace(form, form=Form(action="https://b.example/go", submitter_read=True))),
+        page("c", tool(), reach=(framed,)),
+        page("d", tool()),
+    )
+    assert command("diff", old.path, new.path).stdout.startswith("No changes.")
+    # A survey still shows what was found, and says that it may be older.
+    command("survey", "--store", tmp_path, "--rejudge")
+    assert set(named(lines(new.path / "changes.jsonl"), "first_seen")) == {("a", True)}

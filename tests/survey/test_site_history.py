@@ -3,6 +3,12 @@ import shutil
 import pytest
 
 from tests.survey.records import CLEAN, POISONED, page, tool, write_run
+from webmcp_crawl.config.model import Config
+from webmcp_crawl.gate.judge import Judge
+from webmcp_crawl.records.folder import RunFolder
+from webmcp_crawl.records.run import Run
+from webmcp_crawl.records.writer import RunWriter
+from webmcp_crawl.rules.text.judge import judge_name
 
 NIGHTS = [
     page("a"),
@@ -73,3 +79,20 @@ def test_page_text_cannot_drive_the_terminal(command, tmp_path):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize("judges", [(None, "encoder", None), ("encoder", "built-in", "encoder")])
+def test_a_change_of_judge_is_no_change_of_site(command, tmp_path, judges):
+    """Only the second night's judge took the text for an attack."""
+    for day, judge in enumerate(judges, 1):
+        one = page("a", tool(description=POISONED))
+        with RunWriter(tmp_path / f"2026-03-0{day}", Run(started_at="2026", judge=judge)) as writer:
+            writer.add(one, Judge(Config()).findings(one) if day == 2 else ())
+            writer.finish()
+    shown = command("history", tmp_path, "a.example").stdout
+    assert "so it may be older), not reported by the other rules or judge of 2026-03-03" in shown
+    assert "gone on" not in shown
+    assert command("diff", tmp_path / "2026-03-01", tmp_path / "2026-03-02").stdout.startswith("No changes.")
+    assert "No changes." in command("survey", "--store", tmp_path, "--rejudge", "--date", "2026-03-03").stdout
+    assert RunFolder(tmp_path / "2026-03-03").run().judge == judge_name()
+    assert "a different judge of text" in (tmp_path / "index.html").read_text()

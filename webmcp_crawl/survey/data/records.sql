@@ -47,7 +47,7 @@ CREATE VIEW stored.changes AS
 FROM stored.lines('changes', {
     page: 'VARCHAR', type: 'VARCHAR', since: 'DATE', tool: 'VARCHAR', origin: 'VARCHAR', rule: 'VARCHAR',
     severity: 'VARCHAR', to_origin: 'VARCHAR', reason: 'VARCHAR', fields: 'JSON', cause: 'VARCHAR',
-    first_seen: 'BOOLEAN', path: 'VARCHAR', evidence: 'VARCHAR', seen: 'BOOLEAN'
+    first_seen: 'BOOLEAN', path: 'VARCHAR', evidence: 'VARCHAR', seen: 'BOOLEAN', message: 'VARCHAR'
 })
 WHERE type IS NOT NULL;
 

@@ -73,11 +73,12 @@ class PageChange:
     # `exposed`
     to_origin: str | None = None
     delivered: bool | None = None
-    # `new_findings`, `fixed_findings`
+    # `new_findings`, `fixed_findings`. A `changed` with no fields says in `message` what the tool now does.
     rule: str | None = None
     message: str | None = None
     fingerprint: str | None = None
-    # Nothing says whether the finding was there before, because no earlier night saw its page or its tool.
+    # Nothing says whether the finding was there before, because no earlier night saw its page, its tool or
+    # the fact that it rests on.
     first_seen: bool | None = None
     # `changed` has these three of the finding about the change, and `added` of its worst, from medium up.
     severity: Severity | None = None

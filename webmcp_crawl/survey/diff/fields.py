@@ -30,11 +30,9 @@ def _differences_in_delivery(old: Tool, new: Tool) -> list[Difference]:
         "api": (old.api, new.api),
         "provider": (old.provider, new.provider),
     }
-    # Earlier releases recorded the form's own action and method, and not its submit button's.
+    # Earlier releases recorded the form's own action, and not its submit button's.
     if not (old.form and new.form) or old.form.submitter_read == new.form.submitter_read:
         pairs["form.action"] = _action(old), _action(new)
-    if old.form and new.form and old.form.submitter_read == new.form.submitter_read:
-        pairs["form.method"] = old.form.method, new.form.method
     return [Difference(path, before, after) for path, (before, after) in pairs.items() if before != after]
 
 

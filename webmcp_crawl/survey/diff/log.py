@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -81,19 +82,23 @@ class ChangeLog:
     def _row(self, change: PageChange) -> tuple[object, ...]:
         self.counts[change.type] += 1
         rank = change.severity.rank if change.severity else int(change.cause == FIRST_WITH_TOOLS)
-        shown = describe(change)
-        # Texts that differ only past the point where they are cut are not the same change either.
-        edited = [word for field in change.fields or () for word in field.words if word.op != "same"]
-        edits = _digest(shown.without_context(), change.tool, change.tools, change.description, edited)
-        return (
-            change.type,
-            rank,
-            change.page,
-            change.since,
-            edits,
-            _digest(shown),
-            orjson.dumps(change.as_json()),
-        )
+        unknown = change.type is ChangeType.UNKNOWN
+        digests = _digests_of_unknown(change.cause, change.reason) if unknown else _digests(change)
+        return change.type, rank, change.page, change.since, *digests, orjson.dumps(change.as_json())
+
+
+def _digests(change: PageChange) -> tuple[bytes, bytes]:
+    """The columns `edits` and `shown`."""
+    shown = describe(change)
+    # Texts that differ only past the point where they are cut are not the same change either.
+    edited = [word for field in change.fields or () for word in field.words if word.op != "same"]
+    return _digest(shown.without_context(), change.tool, change.tools, change.description, edited), _digest(shown)
+
+
+@lru_cache(maxsize=256)
+def _digests_of_unknown(cause: str | None, reason: str | None) -> tuple[bytes, bytes]:
+    """Most of a large list's changes are unknown for one of a few reasons."""
+    return _digests(PageChange(type=ChangeType.UNKNOWN, page="", cause=cause, reason=reason))
 
 
 def _digest(*values: object) -> bytes:

@@ -14,6 +14,7 @@ from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.changes import definition
 from webmcp_crawl.rules.fingerprint import stable
 from webmcp_crawl.survey.diff.change import ChangeType, PageChange
+from webmcp_crawl.survey.diff.facts import common_facts
 from webmcp_crawl.survey.diff.fields import field_changes
 from webmcp_crawl.survey.diff.sightings import PageState, Sighting, ToolKey
 
@@ -62,13 +63,24 @@ class Comparison:
         if len({tuple(sorted(map(definition, one.page.defined))) for one in sightings}) > 1:
             # A kind of secret that only today's release masks must be neither a change nor shown.
             sightings = [replace(one, page=normalize_page(one.page)) for one in sightings]
-        old, new = PageState(sightings[:-1], self.stable), PageState(sightings[-1:], self.stable)
-        page, findings = sightings[-1].page, self._new_findings(old, new)
-        tools = _tool_changes(old, new, findings, self.stable)
-        for change in (*tools, *_new_exposure(old, new), *self._finding_changes(old, new, findings)):
+        page, common = sightings[-1].page, common_facts(sightings)
+        old, new = PageState(common[:-1], self.stable), PageState(common[-1:], self.stable)
+        # The old side goes first, because the judge weighs a site's next page with what it saw last.
+        before = [(one, self._judged(old, one.page)) for one in old.sightings]
+        findings = self._new_findings(old, new)
+        # What rests on a fact that the earlier visits lack may have been true of them too.
+        uncertain = [] if common[-1].page is page else _without(self._judged(new, page), findings)
+        for change in (
+            *_tool_changes(old, new, findings, self.stable),
+            *_new_exposure(old, new),
+            *self._finding_changes(old, new, before, findings, uncertain),
+        ):
             seen = old.last_seen.get(new.key(page, change.origin, change.tool))
             since = seen or (earlier[-1] if earlier and not change.first_seen else None)
             yield replace(change, since=since.night if since else None)
+
+    def _judged(self, state: PageState, page: Page) -> list[_ToolFinding]:
+        return [_ToolFinding(state.tool_of(page, finding), finding) for finding in self._judge.findings(page)]
 
     def _new_findings(self, old: PageState, new: PageState) -> list[_ToolFinding]:
         """The new page's findings, with its drift from the last sighting of each tool."""
@@ -87,15 +99,18 @@ class Comparison:
         return [_ToolFinding(new.tool_of(page, finding), finding) for finding in findings]
 
     def _finding_changes(
-        self, old: PageState, new: PageState, after: list[_ToolFinding]
+        self,
+        old: PageState,
+        new: PageState,
+        earlier: list[tuple[Sighting, list[_ToolFinding]]],
+        after: list[_ToolFinding],
+        uncertain: list[_ToolFinding],
     ) -> Iterator[PageChange]:
-        url, before, standing = new.sightings[0].page.url, [], []
-        for sighting in old.sightings:
-            for finding in self._judge.findings(sighting.page):
-                before.append(one := _ToolFinding(old.tool_of(sighting.page, finding), finding))
-                if old.last_seen.get(one.key, sighting) is sighting:
-                    standing.append(one)
+        url, before = new.sightings[0].page.url, [one for _, found in earlier for one in found]
+        standing = [one for at, found in earlier for one in found if old.last_seen.get(one.key, at) is at]
         fresh = _without(after, standing)
+        for _, finding in filter(self._is_shown, uncertain):
+            yield replace(of_finding(ChangeType.NEW_FINDINGS, url, finding), first_seen=True)
         for key, finding in filter(self._is_shown, fresh):
             first_seen = not (old.complete if finding.seen else old.code_complete) and key not in old.tools
             yield replace(of_finding(ChangeType.NEW_FINDINGS, url, finding), first_seen=first_seen or None)
@@ -142,7 +157,12 @@ def _tool_changes(
         for key in old.tools.keys() - before.keys() - new.tools.keys():
             yield _of_tool(ChangeType.REMOVED, url, old.tools[key][-1])
     for key in old.tools.keys() & new.tools.keys():
-        for change in edits(old, key, new.tools[key], latest, stable):
+        edited = list(edits(old, key, new.tools[key], latest, stable))
+        if key in drift and not edited:
+            # Its text is the same, so the drift is in what it does.
+            change = replace(_of_tool(ChangeType.CHANGED, url, new.tools[key][-1]), description=None)
+            yield with_finding(replace(change, fields=(), message=drift[key].message), drift[key])
+        for change in edited:
             # `tool-drift` passes over a field that was empty before, but another rule may not.
             other, paths = worst.get(key), tuple(field.path for field in change.fields or ())
             in_change = other if other and (other.path or "").startswith(paths) else None

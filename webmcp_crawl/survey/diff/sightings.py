@@ -29,13 +29,16 @@ class Sighting:
     night: str | None = None
     # The fields of a tool that the record does not have, which is not the same as having them empty.
     unrecorded: frozenset[str] = frozenset()
+    # Whether its release looked for transports.
+    has_transports: bool = True
 
     @classmethod
     def read(cls, folder: RunFolder, offset: int, night: str | None = None) -> Self:
         page = folder.page_at(offset)
         if not page.tools:
             return cls(page, night)
-        return cls(page, night, _LATER_FIELDS.difference(orjson.loads(folder.line_at(offset))["tools"][0]))
+        record = orjson.loads(folder.line_at(offset))
+        return cls(page, night, _LATER_FIELDS.difference(record["tools"][0]), "transports" in record)
 
 
 class PageState:
