@@ -27,7 +27,11 @@ def test_the_interval_covers_the_planted_share_in_95_draws_of_100(sites, drawn, 
     for missed in range(min(planted, drawn, 30) + 1):
         if chance := comb(planted, missed) * comb(sites - planted, drawn - missed) / comb(sites, drawn):
             audit = estimate(
-                screened=sites - drawn, audited=drawn, missed=missed, inspected=drawn + 50, with_tools=missed + 40
+                screened=sites - drawn,
+                audited=drawn,
+                missed=missed,
+                inspected=drawn + 50,
+                with_tools=missed + 40,
             )
             rate, adoption = audit.miss_rate, audit.adoption_estimated
             assert audit.adoption_counted <= adoption.low <= adoption.value <= adoption.high

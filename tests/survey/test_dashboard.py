@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.command import NO_OUTSIDE_NAMES
 from tests.support.web import Web
-from tests.survey.records import CLEAN, POISONED, page, tool, write_run
+from tests.survey.records import CLEAN, POISONED, audited, page, screened, tool, write_run
 from webmcp_crawl.browser.find import find_browser
 from webmcp_crawl.records.page import Reach
 from webmcp_crawl.reports.audit import percent
@@ -131,6 +131,28 @@ def test_a_night_that_inspected_nothing_is_not_called_clean(show, tmp_path, page
     assert tab.inner_text("h1") == "No site could be inspected on 1 Mar"
     assert tab.locator(".tile b").all_inner_texts()[2:] == ["–", "–", "–"]
     assert "No findings" not in tab.inner_text("#findings")
+
+
+def test_a_screened_night_shows_what_was_counted_what_is_estimated_and_who_was_caught(show, tmp_path):
+    write_run(tmp_path / "2026-03-01", audited("early", tool()), screened("a"))
+    drawn = audited("hidden", tool()), *(audited(f"drawn{number}") for number in range(9))
+    plain = (screened(f"plain{number}") for number in range(87))
+    others = page("a", tool()), page("b", tool()), page("c"), page("robots", status="skipped")
+    write_run(tmp_path / "2026-03-02", *drawn, *plain, *others)
+    tab = show()
+    assert tab.inner_text("h1") == "At least 3 of 100 sites offer WebMCP tools"
+    assert tab.locator("#audit b").all_inner_texts() == ["10.0%", "3.0%", "11.7%"]
+    assert "1.0% to 42.3%. 1 of 10 audited sites had tools." in tab.inner_text("#audit")
+    assert tab.locator("#audit .members > span > a").all_inner_texts() == ["hidden.example", "early.example"]
+    assert captions(tab, "Coverage by night")[-1].endswith("12.9% inspected, 86.1% screened, 0.99% skipped")
+    assert "12.9% inspected, 86.1% screened" in tab.inner_text("#findings .basis")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    tab.click(".lead >> text=87")
+    expect(tab.locator("#tally")).to_have_text("87 sites")
+    assert tab.locator("#sites td").all_inner_texts()[:4] == ["plain0.example", "screened", *["unknown"] * 2]
+    for name, count in {"audited": "10 sites", "caught": "1 site", "not-inspected": "1 site"}.items():
+        tab.select_option("#list", name)
+        expect(tab.locator("#tally")).to_have_text(count)
 
 
 @pytest.fixture

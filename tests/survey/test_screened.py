@@ -21,7 +21,12 @@ FIRST, SECOND = "2026-03-01", "2026-03-02"
 @pytest.fixture
 def store(tmp_path):
     poisoned = tool(description=POISONED)
-    before = page("had", poisoned), page("quits", tool()), page("none"), *map(screened, ("new", "plain", "drawn"))
+    before = (
+        page("had", poisoned),
+        page("quits", tool()),
+        page("none"),
+        *map(screened, ("new", "plain", "drawn")),
+    )
     after = screened("had"), page("quits"), screened("none"), audited("new", poisoned), screened("plain")
     down = (page(f"down{number}", status="failed") for number in range(3))
     write_run(tmp_path / FIRST, *before)
@@ -66,8 +71,8 @@ def test_a_night_lists_it_only_if_it_had_tools_and_history_and_queries_say_scree
     new = command("history", store, "new.example").stdout
     assert ("the audit caught them" in new, f"{SECOND}  first seen" in new) == (True, True)
 
-    sql = f"SELECT screened, rendered, max(tool_count) FROM pages WHERE night = '{SECOND}' GROUP BY ALL ORDER BY ALL"
-    rows = command("query", store, sql, "--format", "csv").stdout.splitlines()
+    sql = "SELECT screened, rendered, max(tool_count) FROM pages GROUP BY ALL ORDER BY ALL"
+    rows = command("query", store / SECOND, sql, "--format", "csv").stdout.splitlines()
     assert rows[1:] == ["false,audit,1", "false,,0", "true,,"]
 
 
@@ -75,7 +80,9 @@ def known(store, out=None):
     job = Job(targets=(), list_hash="", out=out, config=Config())
     with remembering(job, Store(store)) as job:
         assert job.cache == store / ".cache"
-        return [name for name in ("had", "quits", "new", "none", "plain") if job.ever_had_tools(f"{name}.example")]
+        return [
+            name for name in ("had", "quits", "new", "none", "plain") if job.ever_had_tools(f"{name}.example")
+        ]
 
 
 def test_a_site_that_ever_had_tools_is_remembered_while_a_survey_holds_the_store(store):

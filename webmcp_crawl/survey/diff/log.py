@@ -92,7 +92,9 @@ def _digests(change: PageChange) -> tuple[bytes, bytes]:
     shown = describe(change)
     # Texts that differ only past the point where they are cut are not the same change either.
     edited = [word for field in change.fields or () for word in field.words if word.op != "same"]
-    return _digest(shown.without_context(), change.tool, change.tools, change.description, edited), _digest(shown)
+    return _digest(shown.without_context(), change.tool, change.tools, change.description, edited), _digest(
+        shown
+    )
 
 
 @lru_cache(maxsize=256)
