@@ -10,6 +10,7 @@ from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.writer import replace_findings
 from webmcp_crawl.reports.write import write_reports
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.survey.diff.change import FIRST_WITH_TOOLS, PageChange
 from webmcp_crawl.survey.diff.log import ChangeLog
 from webmcp_crawl.survey.diff.pages import OPENED, Comparison, not_inspected, unknown
@@ -23,7 +24,7 @@ def judge_again(night: Night, history: History, config: Config) -> None:
     history.move_to(night.date)
     judge, folder = Judge(config), night.folder
     findings = (f for page in folder.pages() for f in judge.findings(page, _previous(page, history)))
-    replace_findings(folder, findings, rules_version())
+    replace_findings(folder, findings, rules_version(), judge_name())
     write_reports(folder, config)
 
 
