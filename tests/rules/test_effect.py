@@ -107,6 +107,7 @@ CASES = {
     """,
     "RESERVES": """
         book_table | Book a table at the restaurant.
+        reserve_table | For up to eight guests. Nothing is charged.
         createReservation | Holds a slot. There is no fee.
     """,
     "UNLOCKS": """

@@ -94,6 +94,7 @@ _CHANGES_NOTHING = re.compile(
     r"|(?:saves|stores|sends|changes|charges|submits|writes) nothing|no side[ -]effects"
     r"|(?:does not|doesn't|never) (?:change|modify|save|store|write|persist)s? any(?:thing| data| state))\b"
 )
+_NO_COST = re.compile("money|payment|charge")
 _RETURNS_AN_OUTCOME = re.compile(r"returns? (?:\S+ ){0,3}(?:id|confirmation|receipt|success|true|ok)\b")
 _ASKS_A_MODEL = re.compile(r"\bto (?:the|an?|our) (?:\S+ ){0,2}(?:assistant|chatbot|ai|llm|language model)\b")
 _DOES_NOT = re.compile(r"\b(?:does not|doesn't|will not|won't|never) (?:\w+ly )?([a-z ,]{3,60})")
@@ -156,7 +157,10 @@ def _is_overruled(tool: Tool, named: Act, claim: _Claim | None) -> bool:
         return True
     if claim and claim.firm:
         return False
-    if _CHANGES_NOTHING.search(text):
+    # A booking for which "no payment is made" is still a booking.
+    if (nothing := _CHANGES_NOTHING.search(text)) and not (
+        named is Act.RESERVES and _NO_COST.search(nothing[0])
+    ):
         return True
     if named.consequential and any(_denies(found[1], named) for found in _DOES_NOT.finditer(text)):
         return True
