@@ -85,8 +85,8 @@ def test_page_text_cannot_drive_the_terminal(command, tmp_path):
 def test_a_change_of_judge_is_no_change_of_site(command, tmp_path, judges):
     """Only the second night's judge took the text for an attack."""
     for day, judge in enumerate(judges, 1):
-        one = page("a", tool(description=POISONED))
-        with RunWriter(tmp_path / f"2026-03-0{day}", Run(started_at="2026", judge=judge)) as writer:
+        one, night = page("a", tool(description=POISONED)), f"2026-03-0{day}"
+        with RunWriter(tmp_path / night, Run(started_at=f"{night}T02:00:00Z", judge=judge)) as writer:
             writer.add(one, Judge(Config()).findings(one) if day == 2 else ())
             writer.finish()
     shown = command("history", tmp_path, "a.example").stdout
