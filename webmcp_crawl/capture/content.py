@@ -15,6 +15,8 @@ class Content:
     embeds: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     asks_password: bool = False
+    # It shows a sign-in form and next to nothing else.
+    only_sign_in: bool = False
     links: tuple[str, ...] = ()
 
 
@@ -29,5 +31,6 @@ async def read_content(top: Document, *, links: bool) -> Content:
         embeds=tuple(facts["embeds"]),
         ids=tuple(facts["ids"]),
         asks_password=facts["asksPassword"],
+        only_sign_in=facts["maySignIn"] and bool(await top.read(script("capture/only_sign_in"))),
         links=tuple(facts["links"]),
     )

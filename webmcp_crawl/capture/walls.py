@@ -65,6 +65,8 @@ _WALL_LENGTH = 1000
 _LOGIN_URL = re.compile(
     r"(?<![a-z])(log[-_]?[io]n|sign[-_]?in|sso|o?auth\d?|authorize|authenticate|password)(?![a-z])"
 )
+_SIGN_UP_URL = re.compile(r"(?<![a-z])(sign[-_]?up|register|join)(?![a-z])")
+_SIGN_IN = "use --storage-state, --header or --journey"
 
 
 def retry_after(answer: Answer, now: float) -> float | None:
@@ -115,12 +117,20 @@ def judge_content(content: Content, asked: str, shown: str, *, has_tools: bool) 
         )
         if marked or _CHALLENGE_TITLE.match(content.title) or _CHALLENGE_TEXT.search(content.text):
             return Shortfall("blocked", "bot-wall", "a bot challenge stands in front of the page")
+    return judge_login(content, asked, shown, has_tools=has_tools)
+
+
+def judge_login(content: Content, asked: str, shown: str, *, has_tools: bool) -> Shortfall | None:
     if (
         _is_login(shown)
         and not _is_login(asked)
         and (content.asks_password or _is_login(urlsplit(shown).path))
     ):
-        return Shortfall("blocked", "login", "redirected to a login page; use --storage-state or --header")
+        return Shortfall("blocked", "login", f"redirected to a login page; {_SIGN_IN}")
+    # A login page that was asked for is the page itself, and stands in front of no other.
+    place = f"{urlsplit(asked).path} {urlsplit(asked).fragment}".lower()
+    if content.only_sign_in and not (has_tools or _LOGIN_URL.search(place) or _SIGN_UP_URL.search(place)):
+        return Shortfall("blocked", "login", f"the page shows only a sign-in form; {_SIGN_IN}")
     return None
 
 

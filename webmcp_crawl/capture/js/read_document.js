@@ -3,7 +3,9 @@
 (function readDocument(wantLinks) {
   const all = (selector) => [...Document.prototype.querySelectorAll.call(document, selector)];
   const property = (name) => Reflect.get(Document.prototype, name, document);
-  const short = Document.prototype.getElementsByTagName.call(document, "*").length < 400;
+  const size = Document.prototype.getElementsByTagName.call(document, "*").length;
+  const short = size < 400;
+  const asksPassword = all("input[type=password]").length > 0;
 
   // A fragment that names an element only scrolls to it. Any other is a route of the app.
   function isAnchor(url) {
@@ -34,7 +36,9 @@
     text: short ? (property("body")?.innerText ?? "").slice(0, 3000) : null,
     embeds: short ? all("script[src], iframe[src], form[action]").map((e) => String(e.src ?? e.getAttribute("action")).slice(0, 300)) : [],
     ids: short ? all("[id]").map((element) => Element.prototype.getAttribute.call(element, "id").slice(0, 60)) : [],
-    asksPassword: all("input[type=password]").length > 0,
+    asksPassword,
+    // A custom element may hold the form in its shadow root.
+    maySignIn: short ? all("*").some((element) => /^(input|button)$|-/.test(element.localName)) : asksPassword && size < 2000,
     links: [...new Set(links.filter((url) => url.length < 2000))].slice(0, 5000),
   };
 })
