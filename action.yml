@@ -19,6 +19,14 @@ inputs:
     description: Paths or hash routes to visit too, one a line. A path includes the site's base path.
   wait:
     description: Seconds to watch a page with a sign of WebMCP after its load. By default, 5.
+  probe:
+    description: Call the read-only tools, and judge what they do and return. Writes are held back.
+    default: "false"
+  explore:
+    description: Also click and call in order to reach more tools. Writes are held back.
+    default: "false"
+  journey:
+    description: A Python file whose journey(page) runs on the first page, such as a login. It is run as code.
   source-root:
     description: The checkout that alerts point into. Empty for none.
     default: .
@@ -52,6 +60,8 @@ inputs:
   upload:
     description: Upload the SARIF to code scanning. Needs `security-events` write and, if private, `actions` read.
     default: "true"
+  model-from:
+    description: A folder that holds the text model, for a runner that cannot download it.
   out:
     description: The run folder to write. By default, a new one in the runner's temporary folder.
 
@@ -79,6 +89,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        INPUT_MODEL_FROM: ${{ inputs.model-from }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
     - id: scan
@@ -92,6 +103,9 @@ runs:
         INPUT_DEPTH: ${{ inputs.depth }}
         INPUT_ROUTES: ${{ inputs.routes }}
         INPUT_WAIT: ${{ inputs.wait }}
+        INPUT_PROBE: ${{ inputs.probe }}
+        INPUT_EXPLORE: ${{ inputs.explore }}
+        INPUT_JOURNEY: ${{ inputs.journey }}
         INPUT_SOURCE_ROOT: ${{ inputs.source-root }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BASELINE: ${{ inputs.baseline }}

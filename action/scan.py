@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _FLAGS = (
-    *("serve", "list", "sitemap", "depth", "wait"),
+    *("serve", "list", "sitemap", "depth", "wait", "journey"),
     *("source-root", "baseline", "config", "min-severity", "min-confidence"),
 )
 _GATE_FAILED, _BAD_INPUT, _INCOMPLETE = 1, 2, 3
@@ -41,7 +41,7 @@ def arguments(out: Path) -> list[str]:
     flags = [f"--{name}={given(name)}" for name in _FLAGS if given(name)]
     flags += [f"--route={route}" for route in lines("routes")]
     flags += [f"--origin-alias={pair}" for pair in lines("origin-alias")]
-    flags += ["--require-reached"] if switch("require-reached", "false") else []
+    flags += [f"--{name}" for name in ("require-reached", "probe", "explore") if switch(name, "false")]
     return [*flags, *lines("args"), f"--out={out}", "--", *given("urls").split()]
 
 

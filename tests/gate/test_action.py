@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -132,6 +133,32 @@ def test_inputs_stay_data(checkout, main):
     assert {"exit-code": "2", "upload": "false", "sarif": ""}.items() <= scan.outputs.items()
     assert main.outputs["run"].endswith(f"{HOSTILE}\nupload=false")
     assert not (checkout / "ran").exists()
+
+
+def test_driving_is_off_unless_asked_for(monkeypatch):
+    arguments = runpy.run_path(str(REPOSITORY / "action/scan.py"))["arguments"]
+    for variable, name in VARIABLES.items():
+        monkeypatch.setenv(variable, DEFAULTS[name])
+    plain = set(arguments(Path("run")))
+    for variable, value in {
+        "INPUT_PROBE": "true",
+        "INPUT_EXPLORE": "True",
+        "INPUT_JOURNEY": "-a b.py",
+    }.items():
+        monkeypatch.setenv(variable, value)
+    assert set(arguments(Path("run"))) ^ plain == {"--probe", "--explore", "--journey=-a b.py"}
+
+
+@pytest.mark.parametrize("folder", ["", HOSTILE])
+def test_the_install_step_runs_setup(checkout, tmp_path, folder):
+    (command := tmp_path / "webmcp-crawl-venv/bin/webmcp-crawl").parent.mkdir(parents=True)
+    command.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    command.chmod(0o755)
+    variables = {"PATH": os.environ["PATH"], "RUNNER_TEMP": tmp_path, "INPUT_MODEL_FROM": folder}
+    said = subprocess.check_output(
+        ["bash", REPOSITORY / "action/install.sh"], cwd=checkout, env=variables, text=True
+    )
+    assert said.splitlines() == ["setup", *[f"--model-from={checkout / folder}"] * bool(folder), "doctor"]
 
 
 def test_a_mistyped_switch_is_not_taken_as_off(checkout):
