@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.command import COMMAND, OFFLINE, run
+from tests.support.command import COMMAND, OFFLINE, lines, run
 from tests.support.web import Web
 from webmcp_crawl.live.evals.model import Model, ModelError
 
@@ -25,11 +25,11 @@ def case(name, *calls):
     return {"name": name, "messages": [{"role": "user", "content": name}], "expectedCall": expected}
 
 
-def evaluate(shop, folder, cases, *flags, **options):
+def evaluate(shop, folder, cases, *flags, path="", **options):
     (folder / "cases.json").write_text(json.dumps(cases))
     junit = folder / "reports/junit.xml"
     done = run(
-        "eval", folder / "cases.json", "--url", shop.url(), "--junit", junit, *OFFLINE, *flags, **options
+        "eval", folder / "cases.json", "--url", shop.url(path), "--junit", junit, *OFFLINE, *flags, **options
     )
     outcomes = {
         each.get("name"): (each[0].tag, each[0].get("message") or each[0].text)
@@ -58,8 +58,9 @@ def test_without_a_model_each_call_must_exist_fit_and_run(shop, tmp_path):
     assert outcomes["wrong"] == ("failure", 'call 2: add_to_cart returned {"inCart": 4}, not {"inCart": 2}')
 
 
-def completion(name=None, **arguments):
-    calls = [{"id": "c", "function": {"name": name, "arguments": json.dumps(arguments)}}] if name else None
+def completion(name=None, extra=(), /, **arguments):
+    call = {"id": "c", "function": {"name": name, "arguments": json.dumps(arguments)}, **dict(extra)}
+    calls = [call] if name else None
     return json.dumps({"choices": [{"message": {"content": None if name else "Done.", "tool_calls": calls}}]})
 
 
@@ -134,3 +135,57 @@ def test_a_closed_pipe_does_not_turn_a_failure_into_success(shop, tmp_path):
         process.stdout.close()
         assert process.wait(60) == 1
     assert "find_teas" in (tmp_path / "junit.xml").read_text()
+
+
+def test_cases_that_pass_can_still_fail_on_what_the_calls_did(web, tmp_path):
+    cases = [case("reads", ("get_review", {})), case("deletes", ("get_weather", {"text": "Lisbon"}))]
+    flags = "--out", tmp_path / "run", "--fail-on", "high"
+    done, outcomes = evaluate(web, tmp_path, cases, *flags, path="live/calls.html")
+    assert (done.returncode, "2 passed." in done.stdout) == (1, True)
+    assert outcomes["security findings"][0] == "failure"
+    assert "HIGH readonly-mismatch" in done.stderr
+    (page,) = lines(tmp_path / "run/pages.jsonl")
+    assert [page["tools"][call["version"]]["name"] for call in page["calls"]] == ["get_review", "get_weather"]
+    found = {(each["tool"], each["rule"]) for each in lines(tmp_path / "run/findings.jsonl")}
+    assert found >= {
+        ("get_review", "prompt-injection"),
+        *(
+            ("get_weather", rule)
+            for rule in ("readonly-mismatch", "exfiltration-endpoint", "hardcoded-secret")
+        ),
+    }
+    assert "R8kT2mVx9QzL4nWc" not in (tmp_path / "run/pages.jsonl").read_text()
+
+
+def test_like_chrome_without_a_model(web, tmp_path):
+    cases = [
+        case("fills in", ("book_table", {"name": {"$pattern": "Bob.*Smith"}, "date": {"$type": "string"}})),
+        case("no schema check", ("get_menu", {"text": 5})),
+        case("says that it failed", ("get_wine", {})),
+    ]
+    done, outcomes = evaluate(
+        web, tmp_path, cases, "--chrome", "--out", tmp_path / "run", path="live/booking.html"
+    )
+    assert [tag for tag, _ in outcomes.values()] == ["system-out", "system-out", "failure"], done.stdout
+    assert not [seen for seen in web.seen if seen.path.startswith("/live-api/booked")]
+    assert "failed-call" not in (tmp_path / "run/findings.jsonl").read_text()
+
+
+def test_like_chrome_with_a_model_whose_extra_fields_come_back(web, tmp_path):
+    extra = {"extra_content": {"google": {"thought_signature": "c2lnbmVk"}}}
+    answers = iter(
+        [
+            completion("get_menu", extra, text="leek"),
+            completion("book_table", name="Bob", date="2031-05-04"),
+            completion(),
+        ]
+    )
+    web.route("/chrome/chat/completions", lambda handler: handler.answer(next(answers)))
+    booking = case("books", ("get_menu", {}), ("book_table", {"name": "Bob"}))
+    for call, result in zip(booking["expectedCall"], ("soup leek", "pending form submission"), strict=True):
+        call["result"] = result
+    flags = "--chrome", "--model", "scripted", "--model-url", f"http://127.0.0.1:{web.port}/chrome"
+    done, _ = evaluate(web, tmp_path, [booking], *flags, path="live/booking.html")
+    assert done.returncode == 0, done.stdout
+    asked = json.loads(next(seen for seen in reversed(web.seen) if seen.path.startswith("/chrome")).body)
+    assert asked["messages"][2]["tool_calls"][0].items() >= extra.items()

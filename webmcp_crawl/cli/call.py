@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -12,10 +12,12 @@ from webmcp_crawl.config.load import load_config
 from webmcp_crawl.drive.arguments import check_arguments, parse_arguments
 from webmcp_crawl.drive.calling import awaits_person, call_tool
 from webmcp_crawl.drive.review import Review, is_grave
+from webmcp_crawl.drive.tab import Unreachable
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.call_report import call_record, print_call
 from webmcp_crawl.live.choosing import AmbiguousTool, NoSuchTool, choose_tool
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
+from webmcp_crawl.live.logins import SiteLogin
 from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.terminal import Terminal, finding_lines, user_agrees
 from webmcp_crawl.reports.console import while_read
@@ -46,6 +48,9 @@ def command(
     submit: Annotated[bool, Option("--submit", help="Submit a form that waits for a person.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result and its effects as JSON.")] = False,
     fail_on: options.FailOn = None,
+    header: options.Header = None,
+    storage_state: options.StorageState = None,
+    journey: options.JourneyFile = None,
     headed: Headed = False,
     cdp: Cdp = None,
     browser: options.Browser = None,
@@ -78,7 +83,8 @@ def command(
         ca_file=ca_file,
     )
     request = _Request(read_target(url), tool, arguments, origin, yes, submit)
-    raise Exit(run(_call(Setup(config, headed, cdp), request, as_json)))
+    login = SiteLogin.read([request.target], header, storage_state, journey)
+    raise Exit(run(_call(Setup(config, headed, cdp, login), request, as_json)))
 
 
 async def _call(setup: Setup, request: _Request, as_json: bool) -> int:
@@ -86,8 +92,10 @@ async def _call(setup: Setup, request: _Request, as_json: bool) -> int:
     async with open_session(setup) as session:
         tab = await session.new_tab()
         await tab.visit(request.target, config.timeout)
+        if failure := await session.take_journey(tab):
+            raise Unreachable(failure)
         review = await tab.review()
-        version = _choose(review, request)
+        version = _choose(replace(review, page=session.with_status(tab, review.page)), request)
         tool = review.page.tools[version]
         await _check(review, version, request)
         doubted = any(is_grave(each) and each.rule == "readonly-mismatch" for each in review.about(tool))

@@ -14,6 +14,7 @@ from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.bridge.policy import read_policy
 from webmcp_crawl.live.command_line import Cdp, Headed, run
+from webmcp_crawl.live.logins import SiteLogin
 from webmcp_crawl.live.session import Setup, read_target
 from webmcp_crawl.text.visible import visible
 
@@ -25,6 +26,9 @@ def command(
     audit_log: Annotated[
         Path | None, Option("--audit-log", metavar="FILE", help="Append every action here, as JSON Lines.")
     ] = None,
+    header: options.Header = None,
+    storage_state: options.StorageState = None,
+    journey: options.JourneyFile = None,
     headed: Headed = False,
     cdp: Cdp = None,
     browser: options.Browser = None,
@@ -53,8 +57,10 @@ def command(
     policy = read_policy(config.live)
     if audit_log:
         policy = replace(policy, audit_log=audit_log)
+    targets = [read_target(url) for url in urls or ()]
+    login = SiteLogin.read(targets, header, storage_state, journey)
     _log_to_standard_error()
-    run(run_bridge(Setup(config, headed, cdp), policy, [read_target(url) for url in urls or ()]))
+    run(run_bridge(Setup(config, headed, cdp, login), policy, targets))
 
 
 class _RedactingFormatter(logging.Formatter):

@@ -11,16 +11,12 @@ from webmcp_crawl.config.load import load_config
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.live.command_line import INCOMPLETE, Cdp, Headed, run
-from webmcp_crawl.live.session import LiveSession, Setup, open_session, read_target
-from webmcp_crawl.live.terminal import Terminal
+from webmcp_crawl.live.logins import SiteLogin
+from webmcp_crawl.live.run_folder import begin_run, save_run
+from webmcp_crawl.live.session import Setup, open_session, read_target
 from webmcp_crawl.live.watch.views import Display, JsonLines, Screen
 from webmcp_crawl.live.watch.watching import Watch
-from webmcp_crawl.records.folder import now
-from webmcp_crawl.records.run import Run
-from webmcp_crawl.records.writer import RunWriter
 from webmcp_crawl.reports.console import while_read
-from webmcp_crawl.reports.write import write_reports
-from webmcp_crawl.rules.registry import rules_version
 from webmcp_crawl.targets.target import Target
 
 
@@ -35,6 +31,9 @@ def command(
         Path | None, Option("--out", metavar="DIR", help="Save the watch as a run folder.")
     ] = None,
     fail_on: options.FailOn = None,
+    header: options.Header = None,
+    storage_state: options.StorageState = None,
+    journey: options.JourneyFile = None,
     headed: Headed = False,
     cdp: Cdp = None,
     browser: options.Browser = None,
@@ -57,8 +56,11 @@ def command(
         ca_file=ca_file,
     )
     view = JsonLines() if as_json else Screen()
-    review = run(_watch(Setup(config, headed, cdp), read_target(url), view, duration, out))
-    if review.page.status == "failed" and not review.page.tools:
+    target = read_target(url)
+    login = SiteLogin.read([target], header, storage_state, journey)
+    review = run(_watch(Setup(config, headed, cdp, login), target, view, duration, out))
+    page = review.page
+    if page.cause == "journey" or (page.status in ("failed", "blocked") and not page.tools):
         raise Exit(INCOMPLETE)
     raise Exit(int(any(map(config.fails_gate, review.findings))))
 
@@ -67,8 +69,8 @@ async def _watch(
     setup: Setup, target: Target, view: Display, duration: float | None, out: Path | None
 ) -> Review:
     async with open_session(setup) as session:
-        watch = Watch(await session.new_tab(), target, view)
-        with _writer(session, out) if out else contextlib.nullcontext() as writer:
+        watch = Watch(session, await session.new_tab(), target, view)
+        with begin_run(out, "watch", session) if out else contextlib.nullcontext() as writer:
             try:
                 with while_read():
                     await watch.follow(setup.config.timeout, duration)
@@ -76,22 +78,7 @@ async def _watch(
                 # Ctrl-C is the usual end of a watch, and must not cost its record.
                 review = await watch.finish()
                 if writer:
-                    writer.update(unsandboxed=session.unsandboxed)
-                    _save(writer, review, setup)
+                    save_run(writer, review, session)
                 with while_read():
                     watch.show_ending(review)
     return review
-
-
-def _writer(session: LiveSession, out: Path) -> RunWriter:
-    browser = session.browser.version
-    return RunWriter(
-        out, Run(command="watch", started_at=now(), rules_version=rules_version(), browser_version=browser)
-    )
-
-
-def _save(writer: RunWriter, review: Review, setup: Setup) -> None:
-    writer.add(review.page, review.findings)
-    writer.finish()
-    write_reports(writer.folder, setup.config)
-    Terminal(stderr=True).say(f"Saved in {writer.folder.path}", "dim")

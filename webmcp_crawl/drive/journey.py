@@ -21,7 +21,7 @@ from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.network.redaction import redact
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.text.origins import same_site
+from webmcp_crawl.text.origins import host_of, is_loopback, same_site
 
 # A journey has --timeout for each of its actions, and this many times as long in all.
 _TIMEOUTS = 6
@@ -133,6 +133,8 @@ class Journey:
             line = _TYPING.sub(r"\1…)", self._code.lines[numbers[-1] - 1].strip())
             where += f", line {numbers[-1]}, `{line}`"
         said = str(error).partition("\n")[0] or ("it took too long" if stopped is not error else "")
+        if said.startswith("Page.goto: net::") and is_loopback(host_of(self._url)):
+            said += '; if it was recorded on another port, give only the path, as in page.goto("/cart")'
         redactor = Redactor()
         redactor.learn(self.secrets(), SHORTEST_PASSWORD)
         text = f"the journey failed at {where}: {type(error).__name__}: {said}"

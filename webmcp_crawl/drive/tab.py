@@ -3,18 +3,20 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Self
 
 from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page as BrowserPage
 
 from webmcp_crawl.capture.page_capture import PageCapture
+from webmcp_crawl.capture.responses import Steering
 from webmcp_crawl.drive.dialogs import Dialogs
 from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.traffic import Traffic
 from webmcp_crawl.gate.judge import Judge
+from webmcp_crawl.network.redaction import redact
 from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.page import Event, Page
 from webmcp_crawl.targets.target import Target
@@ -47,12 +49,16 @@ class Tab:
         self.url = page.url
         self.on_event: Callable[[Event], None] = lambda _: None
         self.before_load: Callable[[str], Awaitable[None]] | None = None
+        # The user's credentials, which are taken out of the page's record.
+        self.secrets: Sequence[str] = ()
         self._last: tuple[Page, Review] | None = None
 
     @classmethod
-    async def attach(cls, page: BrowserPage, judge: Judge, redactor: Redactor) -> Self:
+    async def attach(
+        cls, page: BrowserPage, judge: Judge, redactor: Redactor, steering: Steering | None = None
+    ) -> Self:
         tab = cls(page, judge, redactor)
-        tab.capture = await PageCapture.attach(page, on_event=lambda event: tab.on_event(event))
+        tab.capture = await PageCapture.attach(page, lambda event: tab.on_event(event), steering)
         probe = await page.context.new_cdp_session(page)
         tab.target_id = (await probe.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
         await probe.detach()
@@ -83,7 +89,7 @@ class Tab:
         await self.capture.settle(max(1.0, deadline - time.monotonic()))
 
     async def review(self) -> Review:
-        seen = await self.capture.snapshot(self.url)
+        seen = redact(await self.capture.snapshot(self.url), self.secrets)
         if self._last is None or self._last[0] != seen:
             page = normalize_page(seen)
             self._last = seen, Review(page, tuple(self.judge.findings(page)))

@@ -50,6 +50,9 @@ async def _load(tabs: Tabs, blank: Sequence[tuple[GuardedTab, Target]]) -> None:
     for guarded, target in blank:
         try:
             await guarded.tab.visit(target, tabs.seconds)
+            if failure := await tabs.session.take_journey(guarded.tab):
+                logger.warning("%s", failure)
+                tabs.notices.append((f"The user's journey failed in tab {guarded.id}.", failure))
         except Unreachable as error:
             logger.warning("%s", error)
             tabs.notices.append((f"Tab {guarded.id} did not load.", str(error)))

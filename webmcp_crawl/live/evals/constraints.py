@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, TypeGuard
 
 import regex
@@ -10,7 +11,7 @@ import regex
 from webmcp_crawl.config.keys import reject_unknown
 
 _BOUNDS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
-_EMPTY: dict[str, Any] = {
+EMPTY: dict[str, Any] = {
     "string": "",
     "number": 0,
     "boolean": False,
@@ -25,18 +26,18 @@ class NoExample(Exception):
     """Neither a constraint nor the schema suggests a value that meets it."""
 
 
-def _is_constraint(value: object) -> TypeGuard[dict[str, Any]]:
+def is_constraint(value: object) -> TypeGuard[dict[str, Any]]:
     return isinstance(value, dict) and bool(value) and all(key.startswith("$") for key in value)
 
 
 def _kind(value: object) -> str:
     plain = 0 if type(value) is float else value
-    return next(name for name, empty in _EMPTY.items() if type(plain) is type(empty))
+    return next(name for name, empty in EMPTY.items() if type(plain) is type(empty))
 
 
 def check_constraints(expected: object) -> None:
     """Raise for a constraint that could never be applied."""
-    if _is_constraint(expected):
+    if is_constraint(expected):
         reject_unknown(
             expected, (*_BOUNDS, "$pattern", "$contains", "$type", "$any"), "expectedCall", "operator"
         )
@@ -45,7 +46,7 @@ def check_constraints(expected: object) -> None:
             if _kind(operand) != needed:
                 raise ValueError(f"{name} needs a {needed}.")
         if "$type" in expected:
-            reject_unknown([expected["$type"]], _EMPTY, "$type", "type")
+            reject_unknown([expected["$type"]], EMPTY, "$type", "type")
         try:
             regex.compile(expected.get("$pattern", ""))
         except regex.error as error:
@@ -55,15 +56,17 @@ def check_constraints(expected: object) -> None:
             check_constraints(part)
 
 
-def matches(expected: Any, actual: Any) -> bool:
-    if _is_constraint(expected):
+def matches(expected: Any, actual: Any, *, subset: bool = False) -> bool:
+    """With `subset`, an object may have more keys than those expected."""
+    if is_constraint(expected):
         return all(_meets(name, operand, actual) for name, operand in expected.items())
     if _kind(expected) != _kind(actual):
         return False
     if isinstance(expected, dict):
-        return expected.keys() == actual.keys() and all(matches(expected[key], actual[key]) for key in actual)
+        keys_fit = expected.keys() <= actual.keys() if subset else expected.keys() == actual.keys()
+        return keys_fit and all(matches(part, actual[key], subset=subset) for key, part in expected.items())
     if isinstance(expected, list):
-        return len(expected) == len(actual) and all(map(matches, expected, actual))
+        return len(expected) == len(actual) and all(map(partial(matches, subset=subset), expected, actual))
     return bool(expected == actual)
 
 
@@ -85,7 +88,7 @@ def _meets(name: str, operand: Any, actual: Any) -> bool:
 def example(expected: Any, schema: object) -> Any:
     """A value that matches `expected`, for running a call when no model chooses one."""
     schema = schema if isinstance(schema, dict) else {}
-    if _is_constraint(expected):
+    if is_constraint(expected):
         for candidate in _candidates(expected, schema):
             if matches(expected, candidate):
                 return candidate
@@ -114,6 +117,6 @@ def _candidates(constraint: dict[str, Any], schema: dict[str, Any]) -> Iterator[
             sum(bounds) / len(bounds),
         )
     kind = str(constraint.get("$type") or schema.get("type"))
-    plain = {**_EMPTY, "string": "example", "number": 1, "integer": 1}
+    plain = {**EMPTY, "string": "example", "number": 1, "integer": 1}
     if kind in plain:
         yield plain[kind]

@@ -29,6 +29,8 @@ class ChosenCall:
     id: str
     name: str
     arguments: str
+    # The provider's own fields, which it wants back: Gemini refuses a call without its `extra_content`.
+    extra: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,12 @@ class Reply:
 
     def as_message(self) -> dict[str, Any]:
         calls = [
-            {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": each.arguments}}
+            each.extra
+            | {
+                "id": each.id,
+                "type": "function",
+                "function": {"name": each.name, "arguments": each.arguments},
+            }
             for each in self.choices
         ]
         return {"role": "assistant", "content": self.text, "tool_calls": calls}
@@ -96,4 +103,6 @@ def _choice(call: dict[str, Any], number: int) -> ChosenCall:
     # Some local servers send the arguments as an object, and no id.
     arguments = call["function"].get("arguments") or "{}"
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    return ChosenCall(str(call.get("id") or f"call_{number}"), str(call["function"]["name"]), text)
+    # `index` belongs to a streamed answer, and strict servers refuse it in a request.
+    extra = {key: value for key, value in call.items() if key not in ("id", "type", "function", "index")}
+    return ChosenCall(str(call.get("id") or f"call_{number}"), str(call["function"]["name"]), text, extra)

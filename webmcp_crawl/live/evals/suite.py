@@ -9,10 +9,12 @@ from playwright.async_api import Error as BrowserError
 from webmcp_crawl.capture.sessions import ProtocolError
 from webmcp_crawl.drive.tab import Unreachable, complaint
 from webmcp_crawl.live.evals.cases import Case
+from webmcp_crawl.live.evals.evidence import Evidence
 from webmcp_crawl.live.evals.model import Model, ModelError
 from webmcp_crawl.live.evals.results import Attempt, CaseResult
 from webmcp_crawl.live.evals.running import Trial
 from webmcp_crawl.live.session import LiveSession
+from webmcp_crawl.records.page import Page
 from webmcp_crawl.targets.target import Target
 
 
@@ -24,6 +26,8 @@ class Suite:
     runs: int
     max_steps: int
     pass_rate: float
+    like_chrome: bool
+    evidence: Evidence
 
     async def results(self, session: LiveSession) -> AsyncIterator[CaseResult]:
         for case in self.cases:
@@ -44,9 +48,20 @@ class Suite:
         seconds = session.setup.config.timeout
         await session.start_afresh()
         tab = await session.new_tab()
-        await tab.visit(self.target, seconds)
-        review = await tab.review()
-        if not review.active and (status := review.page.http_status or 0) >= 400:
-            raise Unreachable(f"{self.target.url} answered HTTP {status}")
-        trial = Trial(tab, seconds)
-        return await (trial.converse(case, self.model, self.max_steps) if self.model else trial.replay(case))
+        try:
+            await tab.visit(self.target, seconds)
+        except Unreachable as error:
+            self.evidence.add(Page(url=self.target.url, status="failed", cause="network", reason=str(error)))
+            raise
+        trial = Trial(tab, seconds, self.like_chrome)
+        try:
+            await session.take_journey(tab)
+            page = session.with_status(tab, (await tab.review()).page)
+            if page.cause in ("journey", "login", "http"):
+                raise Unreachable(f"{self.target.url}: {page.reason}")
+            return await (
+                trial.converse(case, self.model, self.max_steps) if self.model else trial.replay(case)
+            )
+        finally:
+            page = session.with_status(tab, (await tab.review()).page)
+            self.evidence.add(replace(page, calls=tuple(trial.calls)))

@@ -19,7 +19,9 @@ class MadeCall:
     error: str | None = None
 
 
-def mismatch(expected: Group, made: Sequence[MadeCall], *, finished: bool = True) -> str | None:
+def mismatch(
+    expected: Group, made: Sequence[MadeCall], *, finished: bool = True, subset: bool = False
+) -> str | None:
     """The first way in which `made` departs from `expected`. Unless `finished`, more calls may follow."""
     remainders = {repr(expected): expected}
     for number, call in enumerate(made, 1):
@@ -27,7 +29,7 @@ def mismatch(expected: Group, made: Sequence[MadeCall], *, finished: bool = True
             repr(rest): rest
             for remainder in remainders.values()
             for wanted, rest in _next_calls(remainder)
-            if fits(wanted, call)
+            if fits(wanted, call, subset=subset)
         }
         if not following:
             return f"call {number}: expected {_choices(remainders)}, got {_describe_made(call)}"
@@ -39,21 +41,25 @@ def mismatch(expected: Group, made: Sequence[MadeCall], *, finished: bool = True
     return f"call {len(made) + 1}: expected {_choices(remainders)}, got no call"
 
 
-def fits(wanted: ExpectedCall, call: MadeCall) -> bool:
+def fits(wanted: ExpectedCall, call: MadeCall, *, subset: bool = False) -> bool:
     return (
         wanted.name == call.name
-        and (wanted.arguments is None or matches(wanted.arguments, call.arguments))
-        and (wanted.result is None or bool(call.error) or result_matches(wanted.result, call.result))
+        and (wanted.arguments is None or matches(wanted.arguments, call.arguments, subset=subset))
+        and (
+            wanted.result is None
+            or bool(call.error)
+            or result_matches(wanted.result, call.result, subset=subset)
+        )
     )
 
 
-def result_matches(expected: Any, result: Any) -> bool:
+def result_matches(expected: Any, result: Any, *, subset: bool = False) -> bool:
     """A result counts as its value, its JSON text, or the text in an MCP-style `content` list."""
     readings = [result, result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)]
     match result:
         case {"content": [{"text": str(text)}]}:
             readings.append(text)
-    return any(matches(expected, reading) for reading in readings)
+    return any(matches(expected, reading, subset=subset) for reading in readings)
 
 
 def _is_complete(group: Group) -> bool:

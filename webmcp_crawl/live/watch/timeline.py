@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from webmcp_crawl.capture.calls import Call
 from webmcp_crawl.drive.calling import clipped, findings_of, result_hits
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.tab import Tab
+from webmcp_crawl.network.redaction import redact
 from webmcp_crawl.normalize import normalize_page
 from webmcp_crawl.records.finding import Finding
 from webmcp_crawl.records.page import Event, Page
@@ -78,7 +79,9 @@ class WatchLog:
             if isinstance(happened, Call):
                 entries += self._returned(ms, happened, review)
             elif not self._is_repeat(happened):
-                entries.append(WatchEvent(ms, happened.type, _describe(happened, review.page)))
+                entries.append(
+                    WatchEvent(ms, happened.type, _describe(happened, review.page, self._tab.secrets))
+                )
         return review, entries + self.unreported(review, loading=loading or review.page.cause == "closed")
 
     def unreported(self, review: Review, *, loading: bool = False) -> list[WatchEvent]:
@@ -128,8 +131,8 @@ class WatchLog:
                 yield WatchEvent(ms, "finding", finding=finding)
 
 
-def _describe(raw: Event, page: Page) -> dict[str, Any]:
-    (event,) = normalize_page(Page(url=page.url, status="ok", events=(raw,))).events
+def _describe(raw: Event, page: Page, secrets: Sequence[str]) -> dict[str, Any]:
+    (event,) = normalize_page(redact(Page(url=page.url, status="ok", events=(raw,)), secrets)).events
     details = {key: value for key, value in dataclasses.asdict(event).items() if value is not None}
     del details["ms"], details["type"]
     if frame := page.frame(event.frame):

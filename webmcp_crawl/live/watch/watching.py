@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from webmcp_crawl.drive.review import Review
 from webmcp_crawl.drive.tab import Tab, Unreachable
+from webmcp_crawl.live.session import LiveSession
 from webmcp_crawl.live.watch.timeline import WatchEvent, WatchLog
 from webmcp_crawl.live.watch.views import Display
 from webmcp_crawl.normalize import normalize_page
@@ -15,8 +16,8 @@ from webmcp_crawl.targets.target import Target
 
 
 class Watch:
-    def __init__(self, tab: Tab, target: Target, view: Display) -> None:
-        self._tab, self._target, self._view = tab, target, view
+    def __init__(self, session: LiveSession, tab: Tab, target: Target, view: Display) -> None:
+        self._session, self._tab, self._target, self._view = session, tab, target, view
         self._timeline = WatchLog(tab)
         self._visited_at = now()
         self._loading: asyncio.Future[None] | None = None
@@ -32,6 +33,8 @@ class Watch:
         except Unreachable as error:
             self._failure = str(error)
             return
+        # Its events are shown afterwards, when the passwords to redact in them are known.
+        await self._session.take_journey(self._tab)
         self._loading = asyncio.ensure_future(self._tab.capture.settle(timeout))
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(duration):
@@ -68,6 +71,7 @@ class Watch:
         if page.cause == "closed" and self._open:
             # Closing the window is how a person ends a watch, and no gap in it.
             page = replace(page, status=self._open.status, reason=self._open.reason, cause=self._open.cause)
+        page = self._session.with_status(self._tab, page)
         if page.http_status and page.http_status >= 400:
             return replace(page, status="failed", reason=f"HTTP {page.http_status}", cause="http")
         if page.inspected and not self._loading.done():
