@@ -8,15 +8,17 @@ from webmcp_crawl.rules.rule import Hit, PageView, rule
 
 _FIXES = {
     "partial": "Scan it again, with a longer --timeout if it ran out of time.",
-    "blocked": "Let the crawler through, or scan it signed in with --storage-state or --header.",
+    "blocked": "Let the crawler through, or scan it signed in with --storage-state, --header or --journey.",
     "skipped": "Take the URL off the list. If robots.txt is the cause and the site is yours, add "
     "--ignore-robots.",
     "failed": "Check that the URL opens in a browser from this machine, and scan it again.",
 }
-_SCRIPT_FIX = (
-    "Open the page in a browser and mend the script that fails to load or throws. For a build folder, check "
-    "that it is complete and is served under the base path that it was built for."
-)
+_FIXES_BY_CAUSE = {
+    "script": "Open the page in a browser and mend the script that fails to load or throws. For a build "
+    "folder, check that it is complete and is served under the base path that it was built for.",
+    "journey": "Correct the journey at the line that failed, and scan the page again.",
+    "no-case": "Give eval a case that runs on this page.",
+}
 
 
 @rule(
@@ -43,6 +45,6 @@ def not_inspected(view: PageView) -> Iterator[Hit]:
     else:
         extent = "only partly" if page.status == "partial" else "not"
         message = f"The page was {extent} inspected ({page.status}): {reason}."
-        fix = _SCRIPT_FIX if page.cause == "script" else _FIXES[page.status]
+        fix = _FIXES_BY_CAUSE.get(page.cause or "", _FIXES[page.status])
         source = None
     yield Hit(Severity.MEDIUM, Confidence.HIGH, message, evidence=page.status, fix=fix, source=source)
