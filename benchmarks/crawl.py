@@ -10,6 +10,7 @@ python -m benchmarks.crawl --screen-limit --pages 50  # --screen against a bare 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -26,7 +27,7 @@ from webmcp_crawl.browser.find import find_browser
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.*"
 SWITCHES = ("--enable-features=WebMCP", "--disable-background-networking", OFFLINE)
 # `guarded` is this product with the sites marked as public, so that every byte passes its guard.
-# So is `screen`, with --screen. `bare` fetches the same files as that, and looks at none.
+# So are `screen`, with --screen, and `again`, its second night. `bare` only fetches the same files.
 CRAWLERS = ("floor", "stock", "product", "guarded")
 HEADER = "           pages/s  CPU s/page  peak MB  processes  files  seconds      tools"
 
@@ -62,16 +63,13 @@ def run(crawler: str, pages: int, options: argparse.Namespace, port: int) -> Res
             command = _python(f"benchmarks.crawling.{crawler}", listed, records, at_once, browser, *SWITCHES)
         elif crawler == "bare":
             command = _python("benchmarks.crawling.bare", listed, records, sites)
-        elif crawler == "screen":
+        elif crawler in ("screen", "again"):
+            store = Path(options.stores, str(pages))
+            if crawler == "screen":
+                shutil.rmtree(store, ignore_errors=True)
             # Where no site has tools, the figure is to be a screened site's alone.
-            command += [
-                "--screen",
-                "--store",
-                f"{scratch}/store",
-                *([] if sites.one_in else ["--audit-share", "0"]),
-            ]
-        public = {"WEBMCP_CRAWL_TREAT_AS_PUBLIC": "*.localhost"} if crawler in ("guarded", "screen") else {}
-        env = os.environ | public
+            command += ["--screen", "--store", str(store), "--audit-share", "0.01" if sites.one_in else "0"]
+        env = os.environ | ({} if crawler == "product" else {"WEBMCP_CRAWL_TREAT_AS_PUBLIC": "*.localhost"})
         usage = measure(command, records, warm_up=at_once, limit=60 + 10 * pages, env=env)
         lines = records.read_text().splitlines()
     if len(lines) != pages:
@@ -145,11 +143,13 @@ def screen_limit(options: argparse.Namespace, port: int) -> None:
     print(HEADER)
     for _ in range(options.rounds):
         cost = {}
-        for crawler in ("bare", "screen"):
+        for crawler in ("bare", "screen", "again")[: 3 if options.heavy else 2]:
             small, large = _both_sizes(crawler, options, port)
             cost[crawler] = (large.cpu - small.cpu) / (9 * options.pages) * 1000
-        ratio = cost["screen"] / cost["bare"]
-        print(f"CPU a site: {cost['screen']:.2f} ms against {cost['bare']:.2f}, {ratio:.2f} times")
+        for crawler, each in cost.items():
+            print(
+                f"{crawler}: {each:.2f} ms of CPU a site, {each / cost['bare']:.2f} times the bare client's"
+            )
 
 
 def start_up(options: argparse.Namespace, port: int) -> None:
@@ -183,9 +183,12 @@ def main() -> None:
         parser.error("--pages must be at least three times --at-once: the first pages are a warm-up.")
     browser = options.browser = find_browser(options.browser)
     options.web = Web(options.heavy, {screen: 20, screen_limit: 0}.get(options.mode))
-    with subprocess.Popen(
-        _python(web.__name__, options.web), stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as server:
+    with (
+        tempfile.TemporaryDirectory() as options.stores,
+        subprocess.Popen(
+            _python(web.__name__, options.web), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as server,
+    ):
         assert server.stdout
         port = int(server.stdout.readline())
         print(f"{browser}, {options.at_once} pages at once, {os.cpu_count()} cores")

@@ -1,6 +1,7 @@
 """A loopback web of page-like sites, `sN.localhost`. Run as a module, it prints its port and serves."""
 
 import asyncio
+import hashlib
 import json
 import random
 import struct
@@ -126,7 +127,8 @@ def _answer(web: Web, host: str, path: str, port: int) -> tuple[str, str | bytes
         return "text/javascript", _SCRIPT
     if path.startswith(("/static/", "/lib/", "/gtm.js")):
         name = path.rpartition("/")[2].partition(".")[0]
-        return "text/javascript\r\nContent-Encoding: gzip", bundles.compressed(name)
+        tag = hashlib.md5(f"{host}{path}".encode()).hexdigest()
+        return f'text/javascript\r\nContent-Encoding: gzip\r\nETag: "{tag}"', bundles.compressed(name)
     if path == "/robots.txt":
         return "text/plain", "User-agent: *\n" + (
             "Disallow: /cart\nDisallow: /*?sort=\n" if web.heavy else "Allow: /\n"
@@ -147,6 +149,8 @@ async def _serve(web: Web, reader: asyncio.StreamReader, writer: asyncio.StreamW
             body = body.encode() if isinstance(body, str) else body
             await asyncio.sleep(SLOW_FETCH if path == "/slow" else LATENCY)
             start = f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n"
+            if "\nif-none-match:" in head:
+                start, body = "HTTP/1.1 304 Not Modified\r\n\r\n", b""
             writer.write(start.encode() + body)
             if "\nconnection: close" in head:
                 break

@@ -15,8 +15,7 @@ LOADER = ',r.l=e=>{document.createElement("script")}'
 
 
 def document(markup):
-    data = documents.in_utf8(markup if isinstance(markup, bytes) else markup.encode())
-    return documents.read_document(PAGE, data, documents.short_text(data))
+    return documents.read_document(PAGE, markup if isinstance(markup, bytes) else markup.encode()).reading
 
 
 def token(feature):

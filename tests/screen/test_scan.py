@@ -71,6 +71,7 @@ def mixed(tmp_path_factory):
             "bomb": script("/bomb.js"),
             "inward": script(f"http://127.0.0.1:{web.port}/inner.js"),
             "challenge": "<title>Just a moment...</title>",
+            "long": " " * 500_000 + script("/late.js"),
             "linking": "<a href=/there>More</a>",
             **{f"busy{n}": "".join(script(f"{cdn}/slow.js?{n}.{m}") for m in range(4)) for n in range(5)},
         }
@@ -118,6 +119,7 @@ def test_a_page_with_no_sign_is_skipped_unopened_and_without_a_finding(mixed):
     [
         ("chunk", "sign", True),
         ("framed", "sign", True),
+        ("long", "sign", True),
         ("moved", "redirect", True),
         ("broken", "unread", False),
         ("forbidden", "unread", False),
@@ -171,7 +173,7 @@ def test_the_links_of_a_screened_page_are_followed(mixed):
 
 @pytest.mark.parametrize("page", sorted((SITES / "cases/late").glob("*.html")), ids=lambda page: page.stem)
 def test_a_tool_that_comes_late_is_flagged(page):
-    reading = documents.read_document(f"http://site.localhost/{page.name}", page.read_bytes(), None)
+    reading = documents.read_document(f"http://site.localhost/{page.name}", page.read_bytes()).reading
     files = [page.with_name(url.rpartition("/")[2]) for url in (*reading.scripts, *reading.guesses)]
     readings = [reading, *(read_script(reading.base, file.read_bytes()) for file in files)]
     assert "sign" in {each.objection[0] for each in readings if each.objection}

@@ -24,8 +24,9 @@ class Fetched(NamedTuple):
     url: str
     status: int
     headers: CIMultiDictProxy[str]
-    # None if it is longer than was allowed.
-    body: bytes | None
+    body: bytes = b""
+    # The body is longer than was allowed, and this is its start.
+    cut: bool = False
 
 
 class _GuardedConnector(aiohttp.BaseConnector):
@@ -76,20 +77,21 @@ class Client:
             headers = {**headers, **self._routes.proxy_headers}
         response = await self._session.get(address, headers=headers, allow_redirects=False, proxy=proxy)
         try:
-            head = Fetched(url, response.status, response.headers, b"")
+            head = Fetched(url, response.status, response.headers)
             if wanted and not wanted(head):
                 return head
-            return Fetched(url, response.status, response.headers, await self._body(response.content, most))
+            body = await self._body(response.content, most)
+            return Fetched(url, response.status, response.headers, body, len(body) > most)
         finally:
             response.release()
 
-    async def _body(self, stream: aiohttp.StreamReader, most: int) -> bytes | None:
+    async def _body(self, stream: aiohttp.StreamReader, most: int) -> bytes:
         parts: list[bytes] = []
         size = await _read(stream, parts, min(most, _LARGE))
         if _LARGE < size <= most:
             async with self._large_bodies:
-                size += await _read(stream, parts, most - size)
-        return b"".join(parts) if size <= most else None
+                await _read(stream, parts, most - size)
+        return b"".join(parts)
 
 
 async def _read(stream: aiohttp.StreamReader, parts: list[bytes], most: int) -> int:

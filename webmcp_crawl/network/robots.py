@@ -6,7 +6,7 @@ from protego import Protego
 
 PRODUCT_TOKEN = "webmcp-crawl"
 # The least that the RFC has a crawler read.
-_MOST_BYTES = 500 * 1024
+MOST_BYTES = 500 * 1024
 _AGENT_LINE = re.compile(r"\s*user[- ]?agent[\s:]+(\*(?![^\s#])|[\w-]*)", re.IGNORECASE)
 # Protego also takes misspellings of Disallow, all of which begin so.
 _DISALLOW = re.compile(r"di[as]", re.IGNORECASE)
@@ -17,7 +17,7 @@ class Robots:
     def __init__(self, status: int, body: bytes) -> None:
         """Any 2xx is read, a 5xx forbids everything, and any other status forbids nothing."""
         self._status = status
-        text = body[:_MOST_BYTES].decode("utf-8-sig", "replace") if 200 <= status < 300 else ""
+        text = body[:MOST_BYTES].decode("utf-8-sig", "replace") if 200 <= status < 300 else ""
         self._rules = Protego.parse("\n".join(map(_whole_token, text.splitlines())))
         # Asked for each script of a page, so what need not be worked out again is kept.
         self._forbids_nothing = _DISALLOW.search(text) is None

@@ -6,13 +6,15 @@ import re
 import time
 from collections.abc import Iterator
 from html import unescape
+from itertools import islice
+from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from webmcp_crawl.capture.content import Content
 from webmcp_crawl.capture.origin_trial import origin_trial
 from webmcp_crawl.code import signs
 from webmcp_crawl.code.markup import Tag, tags
-from webmcp_crawl.screen.reading import FileReading
+from webmcp_crawl.screen.reading import LEADS_ON, FileReading, Objection
 from webmcp_crawl.screen.references import navigates, read_code, resolve
 from webmcp_crawl.text.origins import origin_of
 
@@ -48,21 +50,28 @@ def in_utf8(data: bytes) -> bytes:
     return data.decode("utf-16", "replace").encode() if wide else data
 
 
-def sign_in_headers(url: str, headers: dict[str, str]) -> str | None:
+def objection_in_headers(url: str, headers: dict[str, str]) -> Objection | None:
     if signs.delegates_tools(headers.get("permissions-policy")):
-        return "has a policy that grants tools"
-    return _trial(url, headers.get("origin-trial", ""))
+        return "sign", "has a policy that grants tools"
+    return _trial(url, headers.get("origin-trial", "")) or _refresh(headers.get("refresh", ""))
 
 
-def read_document(url: str, data: bytes, text: str | None) -> FileReading:
-    """`text` is what `short_text` gives."""
+class ScreenedDocument(NamedTuple):
+    reading: FileReading
+    content: Content
+    links: tuple[str, ...] = ()
+
+
+def read_document(url: str, data: bytes, *, links: bool = False) -> ScreenedDocument:
+    data = in_utf8(data)
+    text = _short_text(data)
     reading = FileReading(len(data), base=url, bare=text is not None and len(text) < _BARE_TEXT)
     reading.navigates = reading.bare and navigates(data)
     _read_markup(data, reading, _MOST_NESTED)
-    return reading
+    return ScreenedDocument(reading, _content(data, text), tuple(_links(reading.base, data)) if links else ())
 
 
-def short_text(data: bytes) -> str | None:
+def _short_text(data: bytes) -> str | None:
     """The text of a page that has little, as a wall or a redirect has; None for any other."""
     if data.count(b"<") > _WALL_TAGS:
         return None
@@ -74,7 +83,7 @@ def short_text(data: bytes) -> str | None:
     return " ".join(unescape(b" ".join(runs).decode(errors="replace")).split())
 
 
-def content_of(data: bytes, text: str | None) -> Content:
+def _content(data: bytes, text: str | None) -> Content:
     """As much as `walls.judge_content` needs."""
     if text is None or len(text) >= _WALL_TEXT:
         return Content(asks_password=b'type="password"' in data)
@@ -88,17 +97,22 @@ def content_of(data: bytes, text: str | None) -> Content:
     )
 
 
-def links_of(base: str, data: bytes) -> Iterator[str]:
+def _links(base: str, data: bytes) -> Iterator[str]:
     """Without their fragments: a hash route runs the very code that has been read."""
     anchors = (tag for tag in tags(data) if tag.name in ("a", "area") and "download" not in tag.attributes)
-    for _, tag in zip(range(_MOST_LINKS), anchors, strict=False):
+    for tag in islice(anchors, _MOST_LINKS):
         if tag.get("href") and (url := resolve(base, tag.get("href"))):
             yield url
 
 
-def _trial(url: str, tokens: str) -> str | None:
+def _trial(url: str, tokens: str) -> Objection | None:
     carried = tokens and origin_trial(tokens.split(","), origin_of(url), time.time()) != "missing"
-    return "has an origin-trial token for WebMCP" if carried else None
+    return ("sign", "has an origin-trial token for WebMCP") if carried else None
+
+
+def _refresh(instruction: str) -> Objection | None:
+    """A number alone only loads the same page again."""
+    return LEADS_ON if instruction.strip(" 0123456789.;,") else None
 
 
 def _read_markup(data: bytes, reading: FileReading, depth: int) -> None:
@@ -132,16 +146,14 @@ def _read_tag(tag: Tag, content: bytes | None, reading: FileReading, depth: int)
     elif tag.name == "script" and source and (url := resolve(reading.base, source)):
         if "nomodule" not in tag.attributes:
             reading.scripts.append(url)
-        return len(tag.attributes) == 1 or not any(
-            name.startswith(("data-", "on")) for name in tag.attributes
-        )
+        return not any(name.startswith(("data-", "on")) for name in tag.attributes)
     elif tag.name == "link" and (tag.get("rel") == "modulepreload" or tag.get("as") == "script"):
         reading.guesses += filter(None, [resolve(reading.base, tag.get("href"))])
         return True
-    elif equivalent == "origin-trial" and (sign := _trial(reading.base, tag.get("content"))):
-        reading.objection = "sign", sign
-    elif equivalent == "refresh" and tag.get("content").strip(" 0123456789.;,"):
-        reading.objection = reading.objection or ("redirect", "leads to another page")
+    elif equivalent == "origin-trial":
+        reading.objection = _trial(reading.base, tag.get("content")) or reading.objection
+    elif equivalent == "refresh":
+        reading.objection = reading.objection or _refresh(tag.get("content"))
     elif signs.delegates_tools(tag.get("allow")):
         reading.objection = "sign", "lets a frame have tools"
     elif tag.get("srcdoc") and depth:

@@ -5,17 +5,16 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from webmcp_crawl.network import robots
 from webmcp_crawl.network.client import Client, Fetched
 from webmcp_crawl.network.credentials import Login, may_carry_credentials
 from webmcp_crawl.network.politeness import NotRequested, Politeness
-from webmcp_crawl.network.robots import Robots
 from webmcp_crawl.screen.references import resolve
 from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import host_of, is_loopback
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 10
-_MOST_ROBOTS_BYTES = 4 << 20
 _ACCEPT_PAGE = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Language": "en-US,en;q=0.9"}
 
 
@@ -91,10 +90,10 @@ class Fetcher:
                 raise ValueError("a redirect that leaves the web")
         raise ValueError("too many redirects")
 
-    async def _robots(self, url: str) -> Robots:
+    async def _robots(self, url: str) -> robots.Robots:
         self._robots_fetches += filter(None, [asyncio.current_task()])
-        fetched = await self._follow(url, lambda url: self._get(url, {}, _MOST_ROBOTS_BYTES), polite=False)
-        return Robots(fetched.status, fetched.body or b"")
+        fetched = await self._follow(url, lambda url: self._get(url, {}, robots.MOST_BYTES), polite=False)
+        return robots.Robots(fetched.status, fetched.body)
 
     def _get(
         self, url: str, headers: Mapping[str, str], most: int, wanted: Callable[[Fetched], bool] | None = None

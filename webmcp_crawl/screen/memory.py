@@ -55,13 +55,10 @@ class ScreenMemory:
         return {}
 
     def keep(self, site: str, url: str, readings: Mapping[str, FileReading]) -> None:
-        text = msgspec.json.encode(readings)
         # A script's URL may hold a key, and no key is written to disk.
-        if any(find_secrets(text.decode())):
-            safe = (
-                each for each in readings.items() if not any(find_secrets(msgspec.json.encode(each).decode()))
-            )
-            text = msgspec.json.encode(dict(safe))
+        if _name_a_secret(readings.values()):
+            readings = {url: each for url, each in readings.items() if not _name_a_secret([each])}
+        text = msgspec.json.encode(readings)
         self.add([(site, _digest(url), _EDITION + zlib.compress(text, 1))])
 
     def rows(self, sites: Iterable[str] | None = None) -> list[Row]:
@@ -107,3 +104,8 @@ class ScreenMemory:
 
 def _digest(url: str) -> bytes:
     return hashlib.sha256(url.encode(errors="surrogatepass")).digest()[:12]
+
+
+def _name_a_secret(readings: Iterable[FileReading]) -> bool:
+    urls = {url for r in readings for url in (r.url, r.base, *r.scripts, *r.guesses, *r.relative, *r.frames)}
+    return any(find_secrets("\n".join(urls)))

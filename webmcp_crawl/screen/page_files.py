@@ -4,25 +4,29 @@ import asyncio
 import re
 from collections import deque
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from webmcp_crawl.capture import walls
+from webmcp_crawl.capture.content import Content
 from webmcp_crawl.capture.responses import Answer
 from webmcp_crawl.network.client import REQUEST_ERRORS, Fetched
 from webmcp_crawl.network.routes import NoRoute
 from webmcp_crawl.records.screening import Rendered, Why
 from webmcp_crawl.screen import documents
+from webmcp_crawl.screen.documents import ScreenedDocument
 from webmcp_crawl.screen.fetcher import Fetcher, Refused
-from webmcp_crawl.screen.reading import FileReading
+from webmcp_crawl.screen.reading import LEADS_ON, TOO_LONG, FileReading
 from webmcp_crawl.screen.references import read_script, resolve
 from webmcp_crawl.text.masking import shorten
 from webmcp_crawl.text.origins import same_site
 
-MOST_FILES = 400
+_MOST_FILES = 400
 # Every further connection costs as much as several requests, and other pages use the time.
 _AT_ONCE = 3
+_LONG_DOCUMENT = 400_000
 _SHARED_BYTES = 4 << 20
 # Storage buckets answer 403 for a file that they do not have.
 _ABSENT = (400, 403, 404, 410)
@@ -104,14 +108,21 @@ class PageFiles:
                 url, self._left, (lambda _: {}) if whole else self._asking, is_page
             )
 
-    def read_document(self, fetched: Fetched, data: bytes, text: str | None) -> FileReading:
-        reading = self._unchanged(fetched) or documents.read_document(fetched.url, data, text)
-        headers = answer_of(fetched).headers
-        if sign := documents.sign_in_headers(fetched.url, headers):
-            reading.objection = "sign", sign
-        elif headers.get("refresh", "").strip(" 0123456789.;,"):
-            reading.objection = reading.objection or ("redirect", "leads to another page")
-        return self._validated(reading, fetched)
+    async def read_document(self, fetched: Fetched, *, links: bool = False) -> ScreenedDocument:
+        read = partial(documents.read_document, fetched.url, fetched.body, links=links)
+        if unchanged := self._unchanged(fetched):
+            document = ScreenedDocument(unchanged, Content())
+        else:
+            # Megabytes of hostile markup take seconds, which must not come out of other pages' deadlines.
+            document = await asyncio.to_thread(read) if len(fetched.body) > _LONG_DOCUMENT else read()
+        reading = self._validated(document.reading, fetched)
+        if fetched.cut:
+            reading.objection = reading.objection or TOO_LONG
+        elif fetched.status not in (200, 304) or (fetched.status == 304 and not unchanged):
+            reading.objection = reading.objection or ("unread", f"gave HTTP {fetched.status}")
+        in_headers = documents.objection_in_headers(fetched.url, answer_of(fetched).headers)
+        reading.objection = reading.objection or in_headers
+        return document
 
     async def follow(self, url: str, top: FileReading) -> Rendered | None:
         """Read all that the top document leads to. Returns the first reason to open the page."""
@@ -133,9 +144,9 @@ class PageFiles:
         if reading.objection:
             return self._object(file.url, *reading.objection)
         if self._bare and reading.navigates:
-            return self._object(file.url, "redirect", "leads to another page")
+            return self._object(file.url, *LEADS_ON)
         if self._left < 0:
-            return self._object(file.url, "budget", "is past the limit of bytes for a page")
+            return self._object(file.url, *TOO_LONG)
         base = file.base or reading.base
         for url in reading.scripts:
             self._add(_File(url, base, True))
@@ -145,8 +156,8 @@ class PageFiles:
         for url in filter(None, (resolve(base, name) for name in reading.frames)):
             if same_site(url, self._top):
                 self._add(_File(url, None, False))
-        if len(self._named) > MOST_FILES:
-            return self._object(file.url, "budget", f"takes the page past {MOST_FILES} files")
+        if len(self._named) > _MOST_FILES:
+            return self._object(file.url, "budget", f"takes the page past {_MOST_FILES} files")
         for _ in range(min(_AT_ONCE - self._working, len(self._waiting))):
             self._working += 1
             self._workers.append(asyncio.ensure_future(self._work()))
@@ -206,12 +217,11 @@ class PageFiles:
             return Missing(f"could not be fetched: {explain(error)}", absent=nowhere)
         if fetched.status != 200 and not self._unchanged(fetched):
             return Missing(f"gave HTTP {fetched.status}", absent=fetched.status in _ABSENT)
-        if fetched.body is None:
-            return Missing("is past the limit of bytes for a page", why="budget")
-        data = documents.in_utf8(fetched.body)
         if frame:
-            return self.read_document(fetched, data, None)
-        if _MARKUP.match(data):
+            return (await self.read_document(fetched)).reading
+        if fetched.cut:
+            return Missing(TOO_LONG[1], why=TOO_LONG[0])
+        if _MARKUP.match(data := documents.in_utf8(fetched.body)):
             # A single-page app's host answers every unknown path with the front page.
             return Missing("came back as HTML", absent=True)
         return self._validated(self._unchanged(fetched) or read_script(fetched.url, data), fetched)
@@ -224,7 +234,7 @@ class PageFiles:
         return self._earlier.get(fetched.url) if fetched.status == 304 else None
 
     def _validated(self, reading: FileReading, fetched: Fetched) -> FileReading:
-        if fetched.status == 200:
+        if fetched.status == 200 and not fetched.cut:
             given = ((asked, fetched.headers.get(name, "")) for name, asked in _VALIDATORS.items())
             reading.url = fetched.url
             reading.validators = {asked: value for asked, value in given if value and value.isascii()}

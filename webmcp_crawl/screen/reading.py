@@ -4,13 +4,17 @@ import msgspec
 
 from webmcp_crawl.records.screening import Why
 
+# Why a page needs a browser, and words that go on from the URL of the file that shows it.
+Objection = tuple[Why, str]
+LEADS_ON: Objection = "redirect", "leads to another page"
+TOO_LONG: Objection = "budget", "is past the limit of bytes for a page"
+
 
 class FileReading(msgspec.Struct, array_like=True, gc=False):
     """It depends on the file and its URL alone, so it holds for every page that loads the file."""
 
     size: int = 0
-    # Why a page with this file needs a browser, in words that go on from the file's URL.
-    objection: tuple[Why, str] | None = None
+    objection: Objection | None = None
     # The URLs of scripts that it surely loads, and of those that it only seems to name.
     scripts: list[str] = []
     guesses: list[str] = []

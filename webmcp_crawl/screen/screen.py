@@ -28,7 +28,7 @@ from webmcp_crawl.network.tls import client_context
 from webmcp_crawl.records.folder import now
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.records.screening import SCREENED, Rendered
-from webmcp_crawl.screen import audit, documents
+from webmcp_crawl.screen import audit
 from webmcp_crawl.screen.fetcher import Fetcher, Refused
 from webmcp_crawl.screen.memory import ScreenMemory
 from webmcp_crawl.screen.page_files import PageFiles, SharedScripts, answer_of, explain
@@ -152,12 +152,7 @@ class PageScreen:
             self._politeness.pause(pending.address, seconds)
         if wall := walls.judge_answer(answer):
             return replace(attempt.ended(wall), retry_after=seconds)
-        if fetched.body is None:
-            return Rendered(why="budget", detail="the page is past the limit of bytes")
-        data = documents.in_utf8(fetched.body)
-        text = documents.short_text(data) if fetched.status != 304 else None
-        reading = files.read_document(fetched, data, text)
-        content = documents.content_of(data, text)
+        reading, content, links = await files.read_document(fetched, links=wants_links)
         wall = walls.judge_content(content, pending.address, fetched.url, has_tools=False)
         if error := walls.judge_status(fetched.status):
             return attempt.ended(wall or error)
@@ -168,7 +163,6 @@ class PageScreen:
         # A page with tools is no wall, whatever it says.
         if objection and (objection.why == "sign" or not wall):
             return objection
-        links = tuple(documents.links_of(reading.base, data)) if wants_links and not wall else ()
         return attempt.ended(wall or _NO_SIGN, links)
 
     async def _wait_for_delay(self, slot: str) -> None:

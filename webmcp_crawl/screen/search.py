@@ -6,6 +6,7 @@ that matter at gigabytes a second, and `re` then reads only those.
 
 import contextlib
 import re
+import threading
 from enum import IntEnum
 from functools import cache
 
@@ -42,16 +43,16 @@ _PATTERNS = {
 
 
 @cache
-def _database() -> hyperscan.Database:
+def _database(_thread: int) -> hyperscan.Database:
+    """Each thread has its own, since a database has room for one search at a time."""
     database = hyperscan.Database()
-    database.compile(
-        expressions=[each.encode() for each in _PATTERNS.values()], ids=list(map(int, _PATTERNS))
-    )
+    patterns = [each.encode() for each in _PATTERNS.values()]
+    database.compile(expressions=patterns, ids=list(map(int, _PATTERNS)))
     return database
 
 
 def search(data: bytes) -> list[tuple[int, int]]:
-    """The mark and the end of each match, up to `MOST_HITS` of them. For one thread only."""
+    """The mark and the end of each match, up to `MOST_HITS` of them."""
     hits: list[tuple[int, int]] = []
 
     def found(mark: int, _start: int, end: int, _flags: int, _context: object) -> bool:
@@ -59,5 +60,5 @@ def search(data: bytes) -> list[tuple[int, int]]:
         return len(hits) >= MOST_HITS
 
     with contextlib.suppress(hyperscan.ScanTerminated):
-        _database().scan(data, found)
+        _database(threading.get_ident()).scan(data, found)
     return hits

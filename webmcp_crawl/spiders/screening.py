@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.browser.response import VisitResult
+from webmcp_crawl.errors import UsageError
 from webmcp_crawl.items import PageItem
 from webmcp_crawl.screen.screen import PageScreen, Render
 from webmcp_crawl.shutdown import Shutdown
 from webmcp_crawl.signals import shutdown_requested
 from webmcp_crawl.targets.target import PendingPage
+from webmcp_crawl.text.masking import shorten
 
 Work = PendingPage | PageItem
 Conclude = Callable[[PendingPage, VisitResult], Iterable[Work]]
@@ -52,10 +54,16 @@ class ScreenedPages:
             task.add_done_callback(self._tasks.discard)
 
     async def _visit(self, pending: PendingPage) -> None:
-        async with self._room:
-            result = await self._screen.visit(pending)
-        for work in self._conclude(pending, result):
-            self._take(work)
+        try:
+            async with self._room:
+                result = await self._screen.visit(pending)
+            for work in self._conclude(pending, result):
+                self._take(work)
+        except UsageError as error:
+            self._shutdown.fail(error)
+        except Exception as error:
+            cause = shorten(f"{type(error).__name__}: {error}", 300)
+            self._shutdown.fail(UsageError(f"A page could not be screened ({cause}). Please report this."))
 
     def _abandon(self) -> None:
         """When the time is up, the pages that are begun may still end."""
