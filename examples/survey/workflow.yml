@@ -1,5 +1,5 @@
-# A nightly survey in four shards. Copy to .github/workflows/ of a repository that holds sites.csv and
-# opt-outs.txt, and replace OWNER with the owner of your copy of webmcp-crawl.
+# A nightly survey that screens, in four shards. Copy to .github/workflows/ of a repository that holds
+# sites.csv and opt-outs.txt, and replace OWNER with the owner of your copy of webmcp-crawl.
 name: WebMCP survey
 
 on:
@@ -30,15 +30,27 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: pip install "$PACKAGE" && playwright install --with-deps --only-shell chromium
+      - run: pip install "$PACKAGE" && playwright install-deps chromium && webmcp-crawl setup
+      # The earlier nights say which sites ever had tools. Those are always opened.
+      - uses: actions/cache/restore@v4
+        with:
+          path: store
+          key: webmcp-store-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: webmcp-store-
+      # What this shard's screen read last night, so that it asks only for what has changed.
+      - uses: actions/cache@v4
+        with:
+          path: store/.cache/screen-*
+          key: webmcp-screen-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: webmcp-screen-${{ matrix.shard }}-
       - name: Allow the user namespaces that Chromium's sandbox needs
         run: sudo sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Scan one shard
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: >-
-          webmcp-crawl scan --list sites.csv --shard "$SHARD" --out shard --time-budget 5h
-          --exclude opt-outs.txt --contact "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          webmcp-crawl scan --list sites.csv --shard "$SHARD" --out shard --screen --store store
+          --time-budget 5h --exclude opt-outs.txt --contact "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -54,7 +66,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: pip install "$PACKAGE"
+      - run: pip install "$PACKAGE" && webmcp-crawl setup
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*

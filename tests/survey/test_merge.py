@@ -3,9 +3,11 @@ import json
 import pytest
 
 from tests.support.command import lines
-from tests.survey.records import POISONED, page, tool, write_run
+from tests.survey.records import POISONED, audited, page, screened, tool, write_run
+from webmcp_crawl.records.folder import RunFolder
 from webmcp_crawl.records.run import Shard
 from webmcp_crawl.rules.registry import rules_version
+from webmcp_crawl.rules.text.judge import judge_name
 
 PAGES = {
     1: [page("a", tool(description=POISONED)), page("b", status="failed")],
@@ -107,3 +109,18 @@ def test_of_two_records_of_a_url_the_better_inspected_is_kept_with_its_findings(
         ("https://b.example/", "ok"),
     ]
     assert lines(out / "findings.jsonl") == []
+
+
+def test_shards_keep_their_audit_and_are_judged_again_if_their_judges_differ(tmp_path, command):
+    parts = {"encoder": (screened("a"), audited("b", tool())), None: (screened("c"), audited("d"))}
+    shards = [
+        write_run(
+            tmp_path / str(index), *pages, shard=Shard(index=index, count=2), judge=judge, audit_share=0.5
+        )
+        for index, (judge, pages) in enumerate(parts.items(), 1)
+    ]
+    result = command("merge", *(shard.path for shard in shards), "--out", tmp_path / "whole")
+    assert (result.returncode, "not judged alike" in result.stderr) == (0, True)
+    assert "1 of 2 sites with no sign had tools" in result.stdout
+    whole = RunFolder(tmp_path / "whole").run()
+    assert (whole.audit_share, whole.judge) == (0.5, judge_name())

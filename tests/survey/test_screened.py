@@ -106,6 +106,10 @@ def test_a_survey_never_acts_on_a_page(store, command, flag):
     assert (result.returncode, "No such option" in result.stderr) == (2, True)
 
 
-def test_a_survey_that_screens_cannot_be_complete(store, command):
-    result = command("survey", "--store", store, "--list", "sites.txt", "--screen", "--require-complete")
-    assert (result.returncode, "could never pass" in result.stderr) == (2, True)
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [(["--screen", "--require-complete"], "could never pass"), (["--audit-share", "0.1"], "Add --screen")],
+)
+def test_flags_that_contradict_the_screen_are_refused(store, command, flags, cause):
+    result = command("survey", "--store", store, "--list", "sites.txt", *flags)
+    assert (result.returncode, cause in result.stderr) == (2, True)

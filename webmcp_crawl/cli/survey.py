@@ -103,6 +103,8 @@ def command(
         raise UsageError(
             "Give either --list FILE, to crawl a night, or --rejudge, to judge stored ones again."
         )
+    if audit_share is not None and not config.screen:
+        raise UsageError("--audit-share is the share of screened sites to open. Add --screen.")
     if rejudge:
         raise Exit(_rejudge(Store.open(store_path), day, config))
     targets = Targets((), list_file, config.column)
