@@ -1,11 +1,13 @@
 """The estimate of what the screen misses."""
 
+from datetime import date, timedelta
 from math import comb
 
 import pytest
 
 from tests.survey.records import audited, page, screened, tool, write_run
 from webmcp_crawl.reports.audit import AuditTally, Estimate, estimate, sentences
+from webmcp_crawl.screen import audit as sample
 from webmcp_crawl.survey.dashboard.figures import NightFigures
 from webmcp_crawl.survey.data.statistics import statistics_of
 from webmcp_crawl.survey.store import Store
@@ -39,6 +41,21 @@ def test_the_interval_covers_the_planted_share_in_95_draws_of_100(sites, drawn, 
             assert covers == (adoption.low <= (planted + 40) / (sites + 50) <= adoption.high)
             covered += chance * covers
     assert covered >= 0.95
+
+
+def test_with_the_screens_own_draw_it_covers_on_95_nights_of_100():
+    sites, covered = {f"site{number}.example": number < 20 for number in range(80)}, 0
+    for night in (date(2026, 1, 1) + timedelta(days) for days in range(1000)):
+        drawn = [planted for site, planted in sites.items() if sample.drawn(site, night, 0.2)]
+        counts = {
+            "audited": len(drawn),
+            "inspected": len(drawn),
+            "missed": sum(drawn),
+            "with_tools": sum(drawn),
+        }
+        rate = estimate(screened=len(sites) - len(drawn), **counts).miss_rate
+        covered += rate.low <= 20 / 80 <= rate.high
+    assert covered >= 950
 
 
 def test_the_interval_is_no_wider_than_it_must_be():

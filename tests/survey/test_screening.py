@@ -11,7 +11,8 @@ from tests.support.web import Web
 from tests.survey.records import CLEAN
 from tests.survey.sites import name_of, offering
 
-FIRST, SECOND = "2026-03-01", "2026-03-02"
+# The date fixes the draw. A 95% interval misses on some nights, such as 1 March: test_audit.py counts them.
+FIRST, SECOND = "2026-03-02", "2026-03-03"
 PLAIN = "<!doctype html><title>Site</title><p>Welcome.</p>"
 OPEN = offering(("search_catalog", CLEAN))
 _CODE = OPEN.partition("<script>")[2].removesuffix("</script>")

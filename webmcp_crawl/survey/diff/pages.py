@@ -68,8 +68,10 @@ class Comparison:
         # The old side goes first, because the judge weighs a site's next page with what it saw last.
         before = [(one, self._judged(old, one.page)) for one in old.sightings]
         findings = self._new_findings(old, new)
-        # What rests on a fact that the earlier visits lack may have been true of them too.
-        uncertain = [] if common[-1].page is page else _without(self._judged(new, page), findings)
+        # What rests on a fact that the earlier visits lack may have been true then, unless its tool is new.
+        uncertain: list[_ToolFinding] = []
+        for one in () if common[-1].page is page else _without(self._judged(new, page), findings):
+            (findings if one.finding.tool and one.key not in old.tools else uncertain).append(one)
         for change in (
             *_tool_changes(old, new, findings, self.stable),
             *_new_exposure(old, new),
