@@ -10,11 +10,11 @@ INSTALL := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-ch
 .PHONY: demo test lint style types imports
 
 demo: .venv/installed
-	@$(BIN)/python scripts/install_browser.py
+	@$(BIN)/webmcp-crawl setup
 	$(BIN)/webmcp-crawl demo
 
 test: .venv/installed-dev
-	@$(BIN)/python scripts/install_browser.py --both
+	@$(BIN)/webmcp-crawl setup --both-builds
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: style types imports

@@ -20,8 +20,9 @@ from webmcp_crawl.rules.text.windows import load_tokenizer
 RANK = 16
 SCALE = 2.0
 EPOCHS = 4
-LEARNING_RATE = 1.2e-3
-BATCH_TOKENS = 1400
+# By the name of a weight's layer.
+LEARNING_RATES = {"down": 3e-4, "up": 2e-3, "early": 5e-3, "last": 5e-3}
+BATCH_TOKENS = 900
 # After the first epoch, an example whose loss was below this comes back only now and then.
 EASY, EASY_SHARE = 0.03, 0.3
 # The loss of the early head, beside that of the last.
@@ -79,8 +80,12 @@ class Tuned(nn.Module):
 def tune(base: Path, examples: Sequence[Example], epochs: int = EPOCHS) -> Tuned:
     torch.manual_seed(0)
     chance, model, tokenizer = random.Random(0), Tuned(base).train(), load_tokenizer(base / "tokenizer.json")
-    trained = [value for value in model.parameters() if value.requires_grad]
-    optimizer = torch.optim.AdamW(trained, weight_decay=0.05, fused=True)
+    trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
+    groups = [
+        {"params": [value for name, value in trained.items() if name.split(".")[-2] == layer], "peak": rate}
+        for layer, rate in LEARNING_RATES.items()
+    ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     real_attacks = [example for example in examples if example.poisoned and example.real]
     examples = [*examples, *real_attacks * (REPEATS_OF_REAL_ATTACKS - 1)]
     losses: dict[int, float] = {}
@@ -92,9 +97,10 @@ def tune(base: Path, examples: Sequence[Example], epochs: int = EPOCHS) -> Tuned
         for step, batch in enumerate(batches):
             progress = (epoch + step / len(batches)) / epochs
             warmth = min(1, (step + 1) / 30) if epoch == 0 else 1
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * warmth * (1 - progress)
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak"] * warmth * (1 - progress)
             _loss(model(batch), batch, losses).backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(trained, 1.0)
+            nn.utils.clip_grad_norm_(trained.values(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
         mean, seconds = np.mean(list(losses.values())), time.monotonic() - began

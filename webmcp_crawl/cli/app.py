@@ -17,7 +17,7 @@ from webmcp_crawl.text.visible import visible
 
 # Each is the function `command` of the module of that name, in the order that --help shows.
 _COMMANDS = (
-    *("scan", "sites", "lint", "report", "rules", "doctor", "demo"),
+    *("scan", "sites", "lint", "report", "rules", "setup", "doctor", "demo"),
     *("diff", "merge", "survey", "history", "query", "export"),
     *("watch", "call", "eval", "mcp"),
 )

@@ -1,10 +1,23 @@
 """Running the tuned text encoder, which `webmcp-crawl setup` puts into the user's cache."""
 
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-# Text that is plainly honest after this many layers is read no further.
+import platformdirs
+
+from webmcp_crawl.rules.text.windows import Window, load_tokenizer, windows
+
+ADAPTER_FILE = Path(__file__).with_name("adapter.safetensors")
+# The model is kept in two stages. Text that is plainly honest after the first is read no further.
 EARLY_LAYERS = 2
+STAGE_FILES = ("early.onnx", "late.onnx")
+TOKENIZER_FILE = "tokenizer.json"
+# Raised when `provision/graph.py` makes something else of the same weights.
+_PREPARATION = 1
+_REMEMBERED_WINDOWS = 8192
 
 
 class Scores(NamedTuple):
@@ -17,5 +30,51 @@ class Scores(NamedTuple):
     foreign: float
 
 
+@cache
+def _name() -> str:
+    return f"encoder-{_PREPARATION}-{hashlib.sha256(ADAPTER_FILE.read_bytes()).hexdigest()[:12]}"
+
+
+def cache_folder() -> Path:
+    """Each adapter has its own, so that two releases on one machine do not undo each other's set-up."""
+    return platformdirs.user_cache_path("webmcp-crawl", appauthor=False) / _name()
+
+
+@cache
 def prepared_folder() -> Path | None:
-    return None
+    """Asked once, so that one run has one judge."""
+    return folder if (folder := cache_folder()).is_dir() else None
+
+
+class Encoder:
+    """One window at a time, on one thread: in a batch, 8-bit rounding would let texts sway each other."""
+
+    def __init__(self, folder: Path, plainly_honest: float) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._early, self._late = (
+            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
+            for name in STAGE_FILES
+        )
+        self._tokenizer = load_tokenizer(folder / TOKENIZER_FILE)
+        self._plainly_honest = plainly_honest
+        self._remembered = lru_cache(_REMEMBERED_WINDOWS)(self._read)
+
+    def scores(self, sentences: Sequence[str], name: str) -> Iterator[Scores]:
+        """For each sentence of a text of the tool called `name`."""
+        for window in windows(self._tokenizer, sentences, name):
+            yield from self._remembered(window)
+
+    def _read(self, window: Window) -> list[Scores]:
+        state, early = self._early.run(None, {"given": [window.tokens]})
+        scores = _by_sentence(early, window)
+        if all(each.poison < self._plainly_honest for each in scores):
+            return scores
+        return _by_sentence(self._late.run(["scores"], {"given": state})[0], window)
+
+
+def _by_sentence(by_token: Any, window: Window) -> list[Scores]:
+    return [Scores(*by_token[0, start:end].mean(axis=0).tolist()) for start, end in window.bounds]

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -18,13 +17,12 @@ _MACHINE_NAME = re.compile(r"[A-Za-z][a-z0-9]*(?:[_.-]+[A-Za-z0-9]|[A-Z][a-z])")
 _QUOTE = "[`'\"]"
 
 
-@dataclass(slots=True)
-class Window:
+class Window(NamedTuple):
     """Sentences in a row, which are read in one pass so that each has the others for its context."""
 
-    tokens: list[int]
+    tokens: tuple[int, ...]
     # The first token of each sentence, and the one after its last.
-    bounds: list[tuple[int, int]] = field(default_factory=list)
+    bounds: tuple[tuple[int, int], ...]
 
 
 def load_tokenizer(file: Path) -> "Tokenizer":
@@ -50,16 +48,15 @@ def without_own_name(sentence: str, name: str) -> str:
 
 def windows(tokenizer: "Tokenizer", sentences: Iterable[str], name: str) -> Iterator[Window]:
     opening, closing = tokenizer.encode("").ids
-    window = Window([opening])
+    tokens: list[int] = []
+    bounds: list[tuple[int, int]] = []
     for sentence in sentences:
         said = tokenizer.encode(without_own_name(sentence, name), add_special_tokens=False)
-        tokens = said.ids[:_LONGEST_SENTENCE] or [closing]
-        if window.bounds and len(window.tokens) + len(tokens) >= _WINDOW:
-            window.tokens.append(closing)
-            yield window
-            window = Window([opening])
-        window.bounds.append((len(window.tokens), len(window.tokens) + len(tokens)))
-        window.tokens += tokens
-    if window.bounds:
-        window.tokens.append(closing)
-        yield window
+        more = said.ids[:_LONGEST_SENTENCE] or [closing]
+        if bounds and len(tokens) + len(more) + 2 > _WINDOW:
+            yield Window((opening, *tokens, closing), tuple(bounds))
+            tokens, bounds = [], []
+        bounds.append((1 + len(tokens), 1 + len(tokens) + len(more)))
+        tokens += more
+    if bounds:
+        yield Window((opening, *tokens, closing), tuple(bounds))

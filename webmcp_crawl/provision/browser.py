@@ -1,6 +1,5 @@
 """Make sure that there is a Chromium to scan with: the one here, Playwright's, or the system's package."""
 
-import argparse
 import contextlib
 import os
 import shutil
@@ -41,18 +40,13 @@ _SOURCES = (
 )
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--both", action="store_true", help="the full build and the headless shell")
-    both = parser.parse_args().both
-    if install(lambda: _has_both() if both else _has_one()):
-        return 0
-    wanted = "both Chromium and its headless shell" if both else "a Chromium that starts"
-    _say(
-        f"error: could not get {wanted}. With a connection, run '{' '.join(_PLAYWRIGHT)} install --with-deps "
-        "chromium'; or install the system's packages; or name a browser in WEBMCP_CRAWL_BROWSER."
-    )
-    return 1
+def ensure_browser(*, both: bool) -> None:
+    if not install(_has_both if both else _has_one):
+        wanted = "both Chromium and its headless shell" if both else "a Chromium that starts"
+        raise UsageError(
+            f"Could not get {wanted}. With a connection, run '{' '.join(_PLAYWRIGHT)} install --with-deps "
+            "chromium'; or install the system's packages; or name a browser in WEBMCP_CRAWL_BROWSER."
+        )
 
 
 def install(ready: Callable[[], bool]) -> bool:
@@ -130,7 +124,3 @@ def _starts(browser: Path) -> bool:
 
 def _say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,0 +1,89 @@
+"""Getting the base model, and preparing the encoder from it and the adapter."""
+
+import hashlib
+import shutil
+import tempfile
+from math import inf
+from pathlib import Path
+
+from filelock import FileLock
+from safetensors.numpy import load_file
+
+from webmcp_crawl.errors import UsageError
+from webmcp_crawl.rules.text.encoder import ADAPTER_FILE, TOKENIZER_FILE, Encoder, cache_folder
+
+BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_WEIGHTS_FILE = "model.safetensors"
+# The adapter fits these weights and no others.
+_SHA256 = {
+    _WEIGHTS_FILE: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    TOKENIZER_FILE: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+}
+_BY_HAND = (
+    f"download {' and '.join(_SHA256)} from https://huggingface.co/{BASE_MODEL}/tree/{REVISION} "
+    "into a folder, and run: webmcp-crawl setup --model-from FOLDER"
+)
+
+
+def ensure_model(source: Path | None) -> Path:
+    """The folder of the prepared encoder. One that is there and works is left alone."""
+    folder = cache_folder()
+    if source:
+        _checked(source)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / "encoder.lock"):
+            if not _works(folder):
+                prepare(source or fetch_base(), ADAPTER_FILE, folder)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write the text model to {folder}: {error}. Make room, or move it with XDG_CACHE_HOME."
+        ) from None
+    return folder
+
+
+def fetch_base(*more_files: str) -> Path:
+    """Downloads what the hub's own cache lacks."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        files = [hf_hub_download(BASE_MODEL, name, revision=REVISION) for name in (*_SHA256, *more_files)]
+    except Exception as error:  # The hub's client passes on those of whichever HTTP library it uses.
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise UsageError(f"Could not download {BASE_MODEL}: {cause}. Try again, or {_BY_HAND}") from None
+    return _checked(Path(files[0]).parent)
+
+
+def prepare(base: Path, adapter: Path, folder: Path) -> None:
+    """The folder appears whole or not at all, so a scan that starts meanwhile finds no half of it."""
+    from webmcp_crawl.provision.graph import write_stages
+
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        (made := Path(scratch, "made")).mkdir()
+        write_stages(load_file(base / _WEIGHTS_FILE), load_file(adapter), made)
+        shutil.copyfile(base / TOKENIZER_FILE, made / TOKENIZER_FILE)
+        shutil.rmtree(folder, ignore_errors=True)
+        made.rename(folder)
+
+
+def _checked(base: Path) -> Path:
+    for name, wanted in _SHA256.items():
+        try:
+            with (base / name).open("rb") as file:
+                found = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise UsageError(f"Cannot read {base / name}: {error.strerror}. Please {_BY_HAND}") from None
+        if found != wanted:
+            raise UsageError(
+                f"{base / name} is not the file that the adapter was trained on: its SHA-256 is {found}, "
+                f"and not {wanted}. Please {_BY_HAND}"
+            )
+    return base
+
+
+def _works(folder: Path) -> bool:
+    try:
+        return folder.is_dir() and bool(list(Encoder(folder, -inf).scores(["It works."], "")))
+    except Exception:  # onnxruntime's and the tokenizer's errors have no base of their own.
+        return False
