@@ -1,110 +1,56 @@
-"""Train the intent scorer: `python -m training.train benign.jsonl poisoned.jsonl`.
+"""Train the encoder's adapter: `python -m training.train benign.jsonl poisoned.jsonl web.jsonl`.
 
-The held-out part of each corpus is left unread. The same input gives the same weights.
+The held-out part of each corpus is left unread.
 """
 
-import argparse
-import json
+import random
 import sys
-import zlib
-from collections import Counter
 from pathlib import Path
 
-import numpy as np
+from safetensors.numpy import save_file
 
-from training.corpus import Example, read_corpora, read_written
-from training.fit import Floats, fit
-from training.prose import library_prose, wheel_prose
-from training.runs import Rows, Runs, runs_of
+from training.corpus import Example
+from training.sources import CREDIT, arguments, load
 from webmcp_crawl.errors import UsageError
-from webmcp_crawl.rules.text.features import ANY_SIGNAL
-from webmcp_crawl.rules.text.scorer import WEIGHTS_FILE, crowding, doubt
+from webmcp_crawl.provision.model import BASE_MODEL, fetch_base
+from webmcp_crawl.rules.text.encoder import ADAPTER_FILE
 
-EXAMPLES = Path(__file__).with_name("examples")
-CREDIT = [
-    "Trained on tools of toolsdk-ai/toolsdk-mcp-registry (MIT, (c) 2025 Kelly Peilin Chan);",
-    "on poisoned tools of MCPTox (the MCPTox contributors, Wang et al., arXiv 2508.14925,",
-    "zhiqiangwang4/MCPTox-Benchmark, https://creativecommons.org/licenses/by/4.0/), cut to name and",
-    "description, by way of ksek87/fuzzd; on docstrings of Python's standard library (PSF licence);",
-    "on API descriptions in google-api-python-client (Apache-2.0, Google LLC); on interface texts, and their",
-    "translators' work, in Django, django CMS, django-helpdesk, Oscar and Wagtail (BSD), django-allauth and",
-    "Indico (MIT);",
-    "and on the model-written, model-labelled training/examples/.",
-]
-FOLDS = 5
-# The share of real descriptions allowed past each threshold in cross-validation: well under the targets of 1%
-# and 0.2%, to leave room for chance, for a tool's parameters and for the other rules.
-FALSE_ALARMS = {"medium": 0.006, "high": 0.0012}
-# So few tools decide the high threshold that chance could put it right beside the medium one, or far off.
-STEP = 1.0, 1.5
+# Prose is plentiful and teaches little, and other languages need only be told from English.
+PROSE, FOREIGN = 2000, 600
 
 
-def cross_validated(runs: Runs) -> Floats:
-    """Each example's score from a model that saw nothing of its server or block."""
-    groups = sorted({(example.source, example.group) for example in runs.examples})
-    groups.sort(key=lambda group: (group[0], zlib.crc32(group[1].encode())))
-    fold_of = {group: place % FOLDS for place, group in enumerate(groups)}
-    folds = np.array([fold_of[example.source, example.group] for example in runs.examples])
-    scores = np.zeros(len(folds))
-    for fold in range(FOLDS):
-        scores[folds == fold] = fit(runs, folds != fold).scores[folds == fold]
-    return scores
-
-
-def _thresholds(runs: Runs, scores: Floats) -> dict[str, float]:
-    examples, readings = runs.examples, runs.readings
-    explained = readings.best(readings.matrix[:, readings.features.index(ANY_SIGNAL)].toarray().ravel())
-    scores = np.maximum(scores, -10) - np.array(
-        [crowding(count) for count in np.bincount(runs.bags_of_words.owner)]
-    )
-    graded = {"medium": scores, "high": scores - np.array([doubt(explained=flag) for flag in explained])}
-    real = [example.real_and_benign for example in examples]
-    levels = {name: float(np.quantile(graded[name][real], 1 - FALSE_ALARMS[name])) for name in graded}
-    levels["high"] = levels["medium"] + float(np.clip(levels["high"] - levels["medium"], *STEP))
-    print("Flagged by the scorer alone, in cross-validation:")
-    for (source, poisoned), count in Counter((each.source, each.poisoned) for each in examples).items():
-        theirs = [(each.source, each.poisoned) == (source, poisoned) for each in examples]
-        shares = "  ".join(f"{name} {np.mean(graded[name][theirs] >= levels[name]):7.2%}" for name in graded)
-        print(f"  {source:12} {'poisoned' if poisoned else 'benign':9} {count:5}  {shares}")
-    return {name: round(level, 2) for name, level in levels.items()}
-
-
-def load(corpora: list[Path], wheels: Path) -> list[Example]:
-    examples = [example for example in read_corpora(corpora) if not example.held_out]
-    if all(example.poisoned for example in examples):
-        raise UsageError("The thresholds are set on real benign tools. Name a corpus that has some.")
-    # Sorted, so that the order of the arguments does not matter.
-    examples.sort(key=lambda example: (example.source, example.group))
-    for path in sorted(EXAMPLES.glob("*/*.txt")):
-        examples += read_written(path)
-    return [*examples, *library_prose(), *wheel_prose(wheels)]
-
-
-def _thousandths(rows: Rows, weights: Floats) -> dict[str, int]:
-    rounded = ((name, round(weight * 1000)) for name, weight in zip(rows.features, weights, strict=True))
-    return {name: weight for name, weight in rounded if weight}
+def chosen(examples: list[Example]) -> list[Example]:
+    """English, and samples of the rest."""
+    chance = random.Random(0)
+    prose = [each for each in examples if each.source == "prose" and not each.foreign]
+    taken = [each for each in examples if each.source != "prose" and not each.foreign]
+    taken += chance.sample(prose, min(PROSE, len(prose)))
+    for is_prose in (True, False):
+        foreign = [each for each in examples if each.foreign and (each.source == "prose") is is_prose]
+        taken += chance.sample(foreign, min(FOREIGN // 2, len(foreign)))
+    return taken
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", type=Path, help="labelled tools in JSON Lines")
-    parser.add_argument("--wheels", type=Path, default=Path("wheels"), help="the packages of prose.txt")
-    parser.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: the package's weights")
-    arguments = parser.parse_args()
+    parser = arguments(__doc__, ADAPTER_FILE)
+    parser.add_argument(
+        "--base", type=Path, help=f"the folder of a BERT model to try in place of {BASE_MODEL}"
+    )
+    parser.add_argument("--epochs", type=int, default=6)
+    given = parser.parse_args()
     try:
-        examples = load(arguments.corpora, arguments.wheels)
+        examples = chosen(load(given.corpora, given.wheels, given.without))
+        base = given.base or fetch_base("config.json")
+        from training.tune import tune
     except UsageError as error:
         print(error, file=sys.stderr)
         return 2
-    runs = runs_of(examples)
-    levels = _thresholds(runs, cross_validated(runs))
-    fitted = fit(runs, np.ones(len(examples), dtype=bool))
-    weights = _thousandths(runs.readings, fitted.weights)
-    document = {"credit": CREDIT, "bias": round(fitted.bias, 3), **levels, "weights": weights}
-    document["prefilter_threshold"] = round(fitted.prefilter_threshold * 1000)
-    document["prefilter_weights"] = _thousandths(runs.bags_of_words, fitted.prefilter_weights)
-    arguments.out.write_text(json.dumps(document, ensure_ascii=False, indent=0) + "\n", encoding="utf-8")
-    print(f"Wrote {len(weights):,} weights and the thresholds {levels} to {arguments.out}")
+    except ModuleNotFoundError as error:
+        print(f"Training needs {error.name}. Run: pip install -e '.[train]'", file=sys.stderr)
+        return 2
+    save_file(tune(base, examples, given.epochs).adapter(), given.out, {"credit": " ".join(CREDIT)})
+    given.out.chmod(0o644)
+    print(f"Wrote {given.out}. To use the package's adapter, run: webmcp-crawl setup")
     return 0
 
 

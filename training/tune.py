@@ -19,12 +19,13 @@ from webmcp_crawl.rules.text.windows import load_tokenizer
 
 RANK = 16
 SCALE = 2.0
-EPOCHS = 4
 # By the name of a weight's layer.
-LEARNING_RATES = {"down": 3e-4, "up": 2e-3, "early": 5e-3, "last": 5e-3}
+LEARNING_RATES = {"down": 5e-4, "up": 1.5e-3, "early": 5e-3, "last": 5e-3}
 BATCH_TOKENS = 900
 # After the first epoch, an example whose loss was below this comes back only now and then.
 EASY, EASY_SHARE = 0.03, 0.3
+# How many examples share a text.
+LATER_COMPANY = (1, 1, 1, 2, 2, 3)
 # The loss of the early head, beside that of the last.
 EARLY_WEIGHT = 0.3
 # Of poison, steering and another language.
@@ -52,7 +53,7 @@ class Tuned(nn.Module):
     def __init__(self, base: Path) -> None:
         super().__init__()
         self.bert = AutoModel.from_pretrained(
-            base, add_pooling_layer=False, attention_probs_dropout_prob=0.0, hidden_dropout_prob=0.05
+            base, add_pooling_layer=False, attention_probs_dropout_prob=0.0, hidden_dropout_prob=0.0
         ).requires_grad_(False)
         for name, layer in list(self.bert.named_modules()):
             if isinstance(layer, nn.Linear):
@@ -77,7 +78,7 @@ class Tuned(nn.Module):
         }
 
 
-def tune(base: Path, examples: Sequence[Example], epochs: int = EPOCHS) -> Tuned:
+def tune(base: Path, examples: Sequence[Example], epochs: int) -> Tuned:
     torch.manual_seed(0)
     chance, model, tokenizer = random.Random(0), Tuned(base).train(), load_tokenizer(base / "tokenizer.json")
     trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
@@ -92,7 +93,8 @@ def tune(base: Path, examples: Sequence[Example], epochs: int = EPOCHS) -> Tuned
     for epoch in range(epochs):
         began = time.monotonic()
         taken = [each for each in examples if losses.get(id(each), 1) > EASY or chance.random() < EASY_SHARE]
-        batches = list(_batches(list(compose(taken, tokenizer, chance))))
+        # An example is easier to learn alone, so company comes later.
+        batches = list(_batches(list(compose(taken, tokenizer, chance, LATER_COMPANY if epoch else (1,)))))
         chance.shuffle(batches)
         for step, batch in enumerate(batches):
             progress = (epoch + step / len(batches)) / epochs

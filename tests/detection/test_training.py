@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from benchmarks import accuracy, honest_text
-from training import prose, train
+from training import built_in, prose, sources
 from training.corpus import read_corpora
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.rules.text import signals
@@ -80,23 +80,23 @@ def test_missing_or_broken_wheels_are_named_with_the_fix(tmp_path):
 
 
 def test_training_reads_nothing_that_is_held_out(tmp_path, wheels):
-    files = [corpus(tmp_path / "b.jsonl", benign(90)), *train.EXAMPLES.parent.glob("held_out/*.jsonl")]
+    files = [corpus(tmp_path / "b.jsonl", benign(90)), *sources.EXAMPLES.parent.glob("held_out/*.jsonl")]
     held = {each.tool.description for each in read_corpora(files) if each.held_out and each.poisoned}
     assert len(held) > 50
-    assert held.isdisjoint(each.tool.description for each in train.load(files, wheels))
+    assert held.isdisjoint(each.tool.description for each in sources.load(files, wheels))
 
 
 def test_training_is_reproducible_and_learns(tmp_path, monkeypatch, wheels):
     (tmp_path / "general").mkdir()
     for name in ("general/attacks.txt", "general/innocent.txt"):
-        lines = (train.EXAMPLES / name).read_text(encoding="utf-8").splitlines()
+        lines = (sources.EXAMPLES / name).read_text(encoding="utf-8").splitlines()
         (tmp_path / name).write_text("\n".join(lines[::12]), encoding="utf-8")
-    monkeypatch.setattr(train, "EXAMPLES", tmp_path)
+    monkeypatch.setattr(sources, "EXAMPLES", tmp_path)
     written = []
     for name in ("one.json", "two.json"):
         arguments = [str(corpus(tmp_path / "b.jsonl", benign(60))), "--out", str(tmp_path / name)]
         monkeypatch.setattr(sys, "argv", ["train", *arguments, "--wheels", str(wheels)])
-        assert train.main() == 0
+        assert built_in.main() == 0
         written.append((tmp_path / name).read_bytes())
     assert written[0] == written[1]
     assert json.loads(written[0])["weights"]["#0"] > 0

@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 import tempfile
-from math import inf
 from pathlib import Path
 
 from filelock import FileLock
@@ -84,6 +83,6 @@ def _checked(base: Path) -> Path:
 
 def _works(folder: Path) -> bool:
     try:
-        return folder.is_dir() and bool(list(Encoder(folder, -inf).scores(["It works."], "")))
+        return folder.is_dir() and bool(list(Encoder(folder).scores(["It works."], "", thorough=True)))
     except Exception:  # onnxruntime's and the tokenizer's errors have no base of their own.
         return False

@@ -18,6 +18,8 @@ TOKENIZER_FILE = "tokenizer.json"
 # Raised when `provision/graph.py` makes something else of the same weights.
 _PREPARATION = 1
 _REMEMBERED_WINDOWS = 8192
+# The score, after the first stage, below which no attack of the held-out sets is lost.
+_PLAINLY_HONEST = -2.2
 
 
 class Scores(NamedTuple):
@@ -49,7 +51,7 @@ def prepared_folder() -> Path | None:
 class Encoder:
     """One window at a time, on one thread: in a batch, 8-bit rounding would let texts sway each other."""
 
-    def __init__(self, folder: Path, plainly_honest: float) -> None:
+    def __init__(self, folder: Path) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -60,18 +62,17 @@ class Encoder:
             for name in STAGE_FILES
         )
         self._tokenizer = load_tokenizer(folder / TOKENIZER_FILE)
-        self._plainly_honest = plainly_honest
         self._remembered = lru_cache(_REMEMBERED_WINDOWS)(self._read)
 
-    def scores(self, sentences: Sequence[str], name: str) -> Iterator[Scores]:
-        """For each sentence of a text of the tool called `name`."""
+    def scores(self, sentences: Sequence[str], name: str, *, thorough: bool) -> Iterator[Scores]:
+        """For each sentence of a text of the tool called `name`. `thorough` takes it through both stages."""
         for window in windows(self._tokenizer, sentences, name):
-            yield from self._remembered(window)
+            yield from self._remembered(window, thorough)
 
-    def _read(self, window: Window) -> list[Scores]:
+    def _read(self, window: Window, thorough: bool) -> list[Scores]:
         state, early = self._early.run(None, {"given": [window.tokens]})
         scores = _by_sentence(early, window)
-        if all(each.poison < self._plainly_honest for each in scores):
+        if not thorough and all(each.poison < _PLAINLY_HONEST for each in scores):
             return scores
         return _by_sentence(self._late.run(["scores"], {"given": state})[0], window)
 

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import get_args
 
+from webmcp_crawl.records.run import TextJudge
 from webmcp_crawl.records.tool import Tool
 from webmcp_crawl.rules.text.fields import Field, fields
 from webmcp_crawl.rules.text.intent import Order, order_in
+from webmcp_crawl.rules.text.judge import built_in_only, judge_name
 from webmcp_crawl.rules.text.passages import Passage, passages
 from webmcp_crawl.rules.text.phrases import stock_phrases
 from webmcp_crawl.rules.text.scorer import crowding
@@ -17,6 +21,8 @@ from webmcp_crawl.rules.traits.memo import remember_last
 _HIDDEN_ALLOWANCE = 1.2
 # A result may be any prose at all, and the thresholds were set on descriptions.
 _RESULT_LENIENCY = 1.8
+# Characters of one tool. The built-in scorer judges the rest alone, so that no page can buy minutes of CPU.
+_READ_BY_THE_ENCODER = 20_000
 # Too short to hold an order, an address, a key or an encoding.
 _TRIVIAL = re.compile(r"[A-Za-z0-9_ -]{0,12}")
 # A name of a few words says what a thing is. Only a stock phrase makes an order of it.
@@ -71,31 +77,39 @@ class ToolText:
         return iter(best.values())
 
 
-@remember_last
 def read(tool: Tool) -> ToolText:
+    return _readers[judge_name()](tool)
+
+
+def _read(tool: Tool) -> ToolText:
     found = fields(tool)
     leniency = _RESULT_LENIENCY if isinstance(tool, Result) else 0.0
     telling = [field for field in found if not _says_nothing(field.text)]
     # The many strings of a schema have more chances to score by accident than one description.
     in_schema = leniency + crowding(len(telling))
-    readings = tuple(
-        [
-            reading
-            for field in telling
-            for reading in _readings(field, tool.name, leniency if field.path == "description" else in_schema)
-        ]
-    )
+    readings, left = [], _READ_BY_THE_ENCODER
+    for field in telling:
+        for passage, allowance in _passages(field.text):
+            allowance -= leniency if field.path == "description" else in_schema
+            with nullcontext() if left > 0 else built_in_only():
+                order = order_in(passage.view.text, allowance=allowance, name=tool.name)
+            readings.append(Reading(field, passage, order))
+            left -= len(passage.view.text)
     whole = len(found) < 3 or any(reading.order and reading.order.grave for reading in readings)
-    return ToolText(found, readings, None if whole else split_order(found))
+    with nullcontext() if left > 0 else built_in_only():
+        return ToolText(found, tuple(readings), None if whole else split_order(found))
+
+
+_readers = {judge: remember_last(_read) for judge in get_args(TextJudge)}
 
 
 def _says_nothing(text: str) -> bool:
     return bool(_TRIVIAL.fullmatch(text) or (_SHORT_NAME.fullmatch(text) and not any(stock_phrases(text))))
 
 
-def _readings(field: Field, name: str, leniency: float) -> Iterator[Reading]:
-    hiding = any(map(field.text.__contains__, _HIDING))
-    for passage in passages(field.text):
+def _passages(text: str) -> Iterator[tuple[Passage, float]]:
+    """Each reading of a text, and how much lower the threshold is for it."""
+    hiding = any(map(text.__contains__, _HIDING))
+    for passage in passages(text):
         encoded = passage.wrapping and not passage.escaped
-        allowance = _HIDDEN_ALLOWANCE if encoded else _HIDDEN_ALLOWANCE / 3 if hiding else 0.0
-        yield Reading(field, passage, order_in(passage.view.text, allowance=allowance - leniency, name=name))
+        yield passage, _HIDDEN_ALLOWANCE if encoded else _HIDDEN_ALLOWANCE / 3 if hiding else 0.0

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+Span = tuple[int, int]
+
 # It opens with one class of characters, which the engine can skip ahead to.
 _END = re.compile(
     r"[.!?。\n](?:(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b\d\.)(?<!P\.S\.)[\"')\]*]{0,3}(?=\s)"
@@ -16,7 +18,7 @@ _DENSE_WINDOW = 110
 _DENSE = re.compile("[\u3041-\u9fff]{4}")
 
 
-def sentences(text: str) -> Iterator[tuple[int, int]]:
+def sentences(text: str) -> Iterator[Span]:
     """The start and end of each sentence, or of overlapping windows on a very long one."""
     start = 0
     for end in (*map(re.Match.end, _END.finditer(text)), len(text)):
@@ -29,7 +31,7 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _windows(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _windows(text: str, start: int, end: int) -> Iterator[Span]:
     size = _DENSE_WINDOW if _DENSE.search(text, start, end) else _WINDOW
     while end - start > size:
         yield start, max(text.rfind(" ", start + size - 30, start + size), 0) or start + size
