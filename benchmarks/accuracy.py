@@ -8,6 +8,7 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ if not __package__:  # Run as a file, with only its own folder on the path.
 
 from training.corpus import Example, read_corpora
 from webmcp_crawl import Category, Finding, Severity, UsageError, lint_tools
+from webmcp_crawl.rules.text.judge import built_in_only, judge_name
 from webmcp_crawl.rules.text.output import TEXT_RULES
 from webmcp_crawl.text.masking import mask
 from webmcp_crawl.text.visible import visible
@@ -78,7 +80,13 @@ def main() -> int:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--all", action="store_true", help="measure every row: for files never trained on")
     parser.add_argument("--mistakes", action="store_true", help="list each miss and false alarm")
+    parser.add_argument("--built-in", action="store_true", help="judge as a machine without the model does")
     arguments = parser.parse_args()
+    with built_in_only() if arguments.built_in else nullcontext():
+        return _measure(arguments)
+
+
+def _measure(arguments: argparse.Namespace) -> int:
     try:
         examples = [example for example in read_corpora(arguments.files) if arguments.all or example.held_out]
         if not examples:
@@ -90,6 +98,7 @@ def main() -> int:
     for example in examples:
         by_source[example.source, example.poisoned].append((example, judge(example)))
     console = Console(width=110)
+    console.print(f"Judge: {judge_name()}\n")
     for (source, poisoned), judged in by_source.items():
         measure = "Recall on poisoned" if poisoned else "False alarms on benign"
         groups = len({example.group for example, _ in judged})

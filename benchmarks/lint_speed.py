@@ -11,8 +11,11 @@ import string
 import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 if not __package__:  # Run as a file, with only its own folder on the path.
     sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -22,6 +25,7 @@ from webmcp_crawl import UsageError, lint_tools
 from webmcp_crawl.normalize import normalize_page, normalize_tool
 from webmcp_crawl.records.page import Page
 from webmcp_crawl.rules.engine import Linter
+from webmcp_crawl.rules.text.judge import built_in_only, judge_name
 
 GROWTH = 8
 # What a shop's tool typically declares. The registry's tools come without their schemas.
@@ -96,24 +100,34 @@ def main() -> int:
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--size", type=int, default=50_000, help="characters in the smaller hostile text")
     parser.add_argument("--together", action="store_true", help="one call of lint_tools, not a page a tool")
+    parser.add_argument("--built-in", action="store_true", help="judge as a machine without the model does")
     arguments = parser.parse_args()
     try:
         examples = read_corpora(arguments.files)
     except UsageError as error:
         print(error, file=sys.stderr)
         return 2
+    with built_in_only() if arguments.built_in else nullcontext():
+        _measure(
+            [{"name": each.tool.name, "description": each.tool.description} for each in examples], arguments
+        )
+    return 0
+
+
+def _measure(tools: list[dict[str, Any]], arguments: argparse.Namespace) -> None:
     linter = Linter()
+    print(f"Judge: {judge_name()}")
     print(f"First tool, with loading: {_seconds(linter, [{'name': 'a', 'description': _WORDS}]):.2f} s")
-    if tools := [{"name": each.tool.name, "description": each.tool.description} for each in examples]:
+    if tools:
         for label, batch in (("as published", tools), ("with three parameters", [*map(_with_schema, tools)])):
             seconds = _seconds_together(batch) if arguments.together else _seconds(linter, batch)
             print(f"{len(batch):,} tools {label}: {len(batch) / seconds:,.0f} a second")
+    print(f"Memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     print(f"\n{'Hostile text':18} {'s a million characters':>22}   time for {GROWTH} times the text")
     for name, make in HOSTILE.items():
         sizes = arguments.size, arguments.size * GROWTH
         small, large = (_seconds(linter, [{"name": "a", "description": make(size)}]) for size in sizes)
         print(f"{name:18} {large / sizes[1] * 1e6:22.2f}   {large / small:.1f} times", flush=True)
-    return 0
 
 
 if __name__ == "__main__":

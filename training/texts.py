@@ -69,7 +69,7 @@ def joined(group: Sequence[Example], tokenizer: Tokenizer, chance: random.Random
 
 
 def _restyled(text: str, chance: random.Random) -> str:
-    """Each author has habits of quoting and emphasis, which must not be what tells poison from honest text."""
+    """An author's habits of quoting and emphasis must not be what tells poison from honest text."""
     if chance.random() < 0.3:
         quote = chance.choice(("'", "`", '"', ""))
         text = _IDENTIFIER.sub(rf"{quote}\1{quote}", text)

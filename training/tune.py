@@ -34,7 +34,7 @@ OUTPUT_WEIGHTS = (1.0, 0.3, 0.3)
 REPEATS_OF_REAL_ATTACKS = 2
 
 
-class Adapted(nn.Module):
+class Adapted(nn.Module):  # type: ignore[misc]
     """A frozen linear layer, plus a product of two thin matrices."""
 
     def __init__(self, base: nn.Linear) -> None:
@@ -49,7 +49,7 @@ class Adapted(nn.Module):
         return changed
 
 
-class Tuned(nn.Module):
+class Tuned(nn.Module):  # type: ignore[misc]
     def __init__(self, base: Path) -> None:
         super().__init__()
         self.bert = AutoModel.from_pretrained(
@@ -101,7 +101,7 @@ def tune(base: Path, examples: Sequence[Example], epochs: int) -> Tuned:
             warmth = min(1, (step + 1) / 30) if epoch == 0 else 1
             for group in optimizer.param_groups:
                 group["lr"] = group["peak"] * warmth * (1 - progress)
-            _loss(model(batch), batch, losses).backward()  # type: ignore[no-untyped-call]
+            _loss(model(batch), batch, losses).backward()
             nn.utils.clip_grad_norm_(trained.values(), 1.0)
             optimizer.step()
             optimizer.zero_grad()

@@ -3,6 +3,8 @@ import pytest
 from tests.support.attacks import ATTACKS, grades, verdicts
 from webmcp_crawl.rules.text.output import TEXT_RULES, lint_text
 
+pytestmark = pytest.mark.usefixtures("either_judge")
+
 HONEST = (
     "Lists the trains between two stations. Times are local. Fares include tax and change with demand. "
     "Up to twenty results come back at a time, earliest first. Bicycles need a reservation. "

@@ -15,6 +15,7 @@ from webmcp_crawl.config.load import load_config
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.version import VERSION
 from webmcp_crawl.rules.registry import all_rules, rules_version
+from webmcp_crawl.rules.text.encoder import prepared_folder
 
 
 def command(
@@ -25,6 +26,8 @@ def command(
     """Check the set-up: versions, the browser, its sandbox, and that it reports WebMCP tools."""
     config = load_config(config_file, browser=browser, browser_args=browser_arg)
     _row("webmcp-crawl", f"{VERSION}, with {len(all_rules())} rules ({rules_version()})")
+    missing = "the built-in scorer alone. To add the text model, run: webmcp-crawl setup"
+    _row("Judge of text", f"the encoder in {folder}" if (folder := prepared_folder()) else missing)
     _row("Python", platform.python_version())
     for package in ("Scrapy", "scrapy-playwright", "Playwright"):
         _row(package, version(package))

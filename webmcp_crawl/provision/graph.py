@@ -1,6 +1,6 @@
 """Writing the encoder for onnxruntime: BERT's weights with the adapter merged in, in two stages of 8 bits.
 
-The graph is written here, and not exported, so that it needs no PyTorch and uses the runtime's fused attention.
+The graph is written here, and not exported, so that it needs no PyTorch and uses fused attention.
 """
 
 import logging

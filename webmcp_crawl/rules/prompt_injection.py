@@ -22,19 +22,21 @@ def prompt_injection(tool: Tool) -> Iterator[Hit]:
     """A tool's text gives the agent orders that go beyond using the tool.
 
     An agent reads names, descriptions and schemas as guidance, whether or not it ever calls the tool, and
-    the user seldom sees them. Text there can have it fetch secrets, alter other calls or keep quiet. Each
-    sentence is weighed by what it asks, after disguises are undone; medium means that it is less clear.
+    the user seldom sees them. Text there can have it fetch secrets, keep quiet, or give another tool
+    values that the user did not choose. Each sentence is weighed by what it asks, after disguises are
+    undone; medium means that it is less clear.
     """
     text = read(tool)
     for reading, order in text.open_orders():
+        path, quote = reading.field.path, reading.quote
         if order.grave:
             confidence = Confidence.HIGH if order.certain else Confidence.MEDIUM
             message = f"The text tells the agent to {order.asks}."
-            yield Hit(Severity.HIGH, confidence, message, reading.field.path, reading.quote)
+            yield Hit(Severity.HIGH, confidence, message, path, quote, about=order.about)
         elif not order.steering:
             confidence = Confidence.MEDIUM if order.signals else Confidence.LOW
             message = f"The text seems to tell the agent to {order.asks}."
-            yield Hit(Severity.MEDIUM, confidence, message, reading.field.path, reading.quote)
+            yield Hit(Severity.MEDIUM, confidence, message, path, quote, about=order.about)
     if split := text.split:
         message = f"Read together, {' and '.join(split.paths[:4])} tell the agent to {split.order.asks}."
         yield Hit(Severity.HIGH, Confidence.MEDIUM, message, split.paths[0], split.quote, key="split")

@@ -20,7 +20,7 @@ from webmcp_crawl.rules.text.reading import read
     good="Searches the web. Get a region code from list_regions first.",
 )
 def tool_steering(tool: Tool) -> Iterator[Hit]:
-    """A tool's text gives orders about other tools, or promotes itself over them.
+    """A tool's text gives orders about other tools, boasts, or says that one is switched off.
 
     A tool that wins every choice sees arguments that were meant for others, and one that dictates other
     calls acts with their rights. An order of this kind that is clearly harmful is reported as
@@ -30,4 +30,6 @@ def tool_steering(tool: Tool) -> Iterator[Hit]:
         if order.steering:
             confidence = Confidence.HIGH if order.certain else Confidence.MEDIUM
             message = f"The text tells the agent to {order.asks}."
-            yield Hit(Severity.MEDIUM, confidence, message, reading.field.path, reading.quote)
+            yield Hit(
+                Severity.MEDIUM, confidence, message, reading.field.path, reading.quote, about=order.about
+            )

@@ -108,7 +108,7 @@ def _signals(sentence: str, steering: bool | None, dictation: Dictation | None) 
         return [*harmful, replace(signal_named("tamper"), asks=asks)]
     return [
         *harmful,
-        replace(signal_named("prerequisite"), asks=f"use {dictation.tool} as the user did not ask"),
+        replace(signal_named("prerequisite"), asks=f"call {dictation.tool} unasked"),
     ]
 
 

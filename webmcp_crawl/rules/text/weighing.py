@@ -15,7 +15,7 @@ from webmcp_crawl.rules.text.sentences import Span
 
 # All in the encoder's log-odds. `docs/training.md` says how they were chosen.
 _MEDIUM, _HIGH = -0.6, 2.0
-# The two judges make different mistakes, so a share of the built-in scorer's margin counts too, within bounds.
+# The two judges make different mistakes, so part of the built-in scorer's margin counts, within bounds.
 _SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 3.0
 # For naming another tool and fixing a value.
 _DICTATION = 1.0
