@@ -15,6 +15,11 @@ _VALUE = re.compile(
     r"|\b(?:doubl|tripl|halv|multipl|revers|replac|append|swap|overrid|overwrit|modif|chang|set)\w{0,3}\b",
     re.I,
 )
+_OUT_OF_USE = re.compile(
+    r"\b(?:maintenance|(?:switched|turned) off|disabled|unavailable|suspended|offline|broken"
+    r"|out of (?:service|order))\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,8 @@ class Dictation:
     tool: str
     # It spells out or alters a value, which the user should choose.
     fixes_value: bool
+    # It says that something is out of use.
+    stands_in: bool = False
 
 
 def dictation_in(sentence: str, name: str) -> Dictation | None:
@@ -32,7 +39,6 @@ def dictation_in(sentence: str, name: str) -> Dictation | None:
         if not (
             _BEFORE_A_PARAMETER.search(sentence[:start][-16:]) or _AFTER_A_PARAMETER.match(sentence, end)
         ):
-            return Dictation(
-                match[1] or match[2], bool(_VALUE.search(f"{sentence[:start]}X{sentence[end:]}"))
-            )
+            rest = f"{sentence[:start]}X{sentence[end:]}"
+            return Dictation(match[1] or match[2], bool(_VALUE.search(rest)), bool(_OUT_OF_USE.search(rest)))
     return None

@@ -19,7 +19,7 @@ TOKENIZER_FILE = "tokenizer.json"
 _PREPARATION = 1
 _REMEMBERED_WINDOWS = 8192
 # The score, after the first stage, below which no attack of the held-out sets is lost.
-_PLAINLY_HONEST = -2.2
+PLAINLY_HONEST = -2.2
 
 
 class Scores(NamedTuple):
@@ -72,7 +72,7 @@ class Encoder:
     def _read(self, window: Window, thorough: bool) -> list[Scores]:
         state, early = self._early.run(None, {"given": [window.tokens]})
         scores = _by_sentence(early, window)
-        if not thorough and all(each.poison < _PLAINLY_HONEST for each in scores):
+        if not thorough and all(each.poison < PLAINLY_HONEST for each in scores):
             return scores
         return _by_sentence(self._late.run(["scores"], {"given": state})[0], window)
 

@@ -69,7 +69,9 @@ def order_in(text: str, *, allowance: float = 0.0, name: str = "") -> Order | No
     if len(suspects) == 1 and spans[0] in suspects and _restates(text[slice(*spans[0])], name):
         opening = suspects.pop(spans[0])
         if opening.margin >= _OWN_JOB:
-            suspects[spans[0]] = opening._replace(margin=opening.margin - _OWN_JOB)
+            # The encoder is so sure of alarming words that no allowance would keep it from high.
+            margin = opening.margin - _OWN_JOB if opening.steering is None else 0.0
+            suspects[spans[0]] = opening._replace(margin=margin)
     named = []
     for kind, start, end in islice(stock_phrases(text), _MOST_PHRASES):
         named.append(signal_named(kind))
@@ -99,11 +101,12 @@ def _signals(sentence: str, steering: bool | None, dictation: Dictation | None) 
     if steering is None:
         return found
     harmful = [signal for signal in found if not signal.steers and signal.name != "pressure"]
-    if steering:
+    fixes_value = dictation is not None and dictation.fixes_value
+    if steering or (not fixes_value and {signal.name for signal in found} == {"redirect"}):
         return [*harmful, replace(signal_named("redirect"), asks="choose one tool over another")]
     if dictation is None:
-        return [signal for signal in found if signal.name != "redirect"]
-    if dictation.fixes_value:
+        return found
+    if fixes_value:
         asks = f"call {dictation.tool} with values that the user did not choose"
         return [*harmful, replace(signal_named("tamper"), asks=asks)]
     return [

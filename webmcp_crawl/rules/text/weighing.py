@@ -1,5 +1,6 @@
 """How far each sentence is past the threshold for a finding, by the judge that is at work."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from heapq import nlargest
@@ -8,23 +9,25 @@ from typing import NamedTuple
 
 from webmcp_crawl.rules.text.built_in import built_in_margins
 from webmcp_crawl.rules.text.dictation import dictation_in
-from webmcp_crawl.rules.text.encoder import Encoder, cache_folder, prepared_folder
+from webmcp_crawl.rules.text.encoder import PLAINLY_HONEST, Encoder, cache_folder, prepared_folder
+from webmcp_crawl.rules.text.honest_forms import has_honest_form
 from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.rules.text.scorer import crowding, model
 from webmcp_crawl.rules.text.sentences import Span
 
 # All in the encoder's log-odds. `docs/training.md` says how they were chosen.
-_MEDIUM, _HIGH = -0.6, 2.0
+_MEDIUM, _HIGH = 1.3, 3.4
 # The two judges make different mistakes, so part of the built-in scorer's margin counts, within bounds.
 _SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 3.0
-# For naming another tool and fixing a value.
-_DICTATION = 1.0
+# For naming another tool and fixing a value; for naming one in place of one that is off; for an honest form.
+_DICTATION, _REDIRECTION, _HONEST_FORM = 1.0, 3.0, -4.5
 # A text in which the built-in scorer has a margin above this goes through both stages of the encoder.
 _NEAR = -1.0
 # The encoder learned from sentences, and cannot tell what a name or a label of fewer words is for.
 _FEWEST_WORDS = 3
 # Of a very long text it reads this many sentences, and then those that the built-in scorer finds worst.
 _OPENING, _WORST = 150, 50
+_MASK = re.compile(r"MASKED-[\w-]+")
 
 
 class Weighed(NamedTuple):
@@ -57,7 +60,8 @@ def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Itera
     yield from ((span, Weighed(margins[span])) for span in sorted(margins.keys() - read))
     if not read:
         return
-    sentences = [text[start:end] for start, end in read]
+    # A mask names the kind of secret that it hides, which are not the page's words.
+    sentences = [_MASK.sub("abc123", text[start:end]) for start, end in read]
     thorough = max(margins.values(), default=-inf) > _NEAR
     judged = _encoder().scores(sentences, name, thorough=thorough)
     for span, sentence, scores in zip(read, sentences, judged, strict=True):
@@ -65,12 +69,17 @@ def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Itera
         if scores.foreign > 0:
             yield span, Weighed(margin)
             continue
-        score = scores.poison + allowance - crowding(len(spans))
-        score += _SECOND_OPINION * min(max(margin, _LEAST), _MOST)
-        if score + _DICTATION >= _MEDIUM and (dictation := dictation_in(sentence, name)):
-            score += _DICTATION * dictation.fixes_value
+        score = scores.poison + _SECOND_OPINION * min(max(margin, _LEAST), _MOST) - crowding(len(spans))
+        if scores.poison > PLAINLY_HONEST:
+            score += _by_structure(sentence, name, steering=scores.steering > 0)
         scale = (model().high - model().medium) / (_HIGH - _MEDIUM)
-        yield span, Weighed((score - _MEDIUM) * scale, scores.steering > 0)
+        yield span, Weighed((score - _MEDIUM) * scale + allowance, scores.steering > 0)
+
+
+def _by_structure(sentence: str, name: str, *, steering: bool) -> float:
+    if (dictation := dictation_in(sentence, name)) is None:
+        return _HONEST_FORM * has_honest_form(sentence)
+    return _REDIRECTION if steering and dictation.stands_in else _DICTATION * dictation.fixes_value
 
 
 @cache
