@@ -80,7 +80,7 @@ class Tuned(nn.Module):  # type: ignore[misc]
 
 def tune(base: Path, examples: Sequence[Example], epochs: int) -> Tuned:
     torch.manual_seed(0)
-    chance, model, tokenizer = random.Random(0), Tuned(base).train(), load_tokenizer(base / "tokenizer.json")
+    chance, model, tokenizer = random.Random(0), Tuned(base), load_tokenizer(base / "tokenizer.json")
     trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
     groups = [
         {"params": [value for name, value in trained.items() if name.split(".")[-2] == layer], "peak": rate}
@@ -107,7 +107,7 @@ def tune(base: Path, examples: Sequence[Example], epochs: int) -> Tuned:
             optimizer.zero_grad()
         mean, seconds = np.mean(list(losses.values())), time.monotonic() - began
         print(f"Epoch {epoch + 1}: {len(taken):,} examples, loss {mean:.3f}, {seconds:.0f} s", flush=True)
-    return model.eval()
+    return model
 
 
 def _batches(texts: list[Composed]) -> Iterator[list[Composed]]:

@@ -59,7 +59,7 @@ class _Stage:
         scores = self._add("Add", self._add("Einsum", state, weight, equation="bth,hs->bts"), bias)
         results = {"state": state, "scores": scores}
         self._nodes += [helper.make_node("Identity", [value], [name]) for name, value in results.items()]
-        shape = [1, "tokens"] if given == TensorProto.INT64 else [1, "tokens", len(weight)]
+        shape: list[int | str] = [1, "tokens", *([] if given == TensorProto.INT64 else [len(weight)])]
         graph = helper.make_graph(
             self._nodes,
             head,

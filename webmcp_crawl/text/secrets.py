@@ -95,7 +95,7 @@ _HINT = re.compile(
     r"|AQ\.|hf_|whsec_|sb_|eyJ|@"
 )
 # Letters, digits and hyphens only, so that a URL, a name or a regular expression stays well formed.
-_MARKER = re.compile(r"MASKED-([a-z0-9]{1,40}(?:-[a-z0-9]{1,40}){0,7}?)-([0-9a-f]{8})")
+MARKER = re.compile(r"MASKED-([a-z0-9]{1,40}(?:-[a-z0-9]{1,40}){0,7}?)-([0-9a-f]{8})")
 # Kingfisher wants white space or a quote after a key, and counts in bytes. Blanking these meets both.
 _DELIMITER = re.compile(r"[^ -~\n]|[&,()<>\[\]|!?#]|\.(?!\S)")
 _STAND_IN_PASSWORD = re.compile(
@@ -143,7 +143,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
             yield from _secret(_KINDS[group - 1], text, *match.span(group))
         rest = re.sub(_SECRET, _blank, text)
     # Loading Kingfisher takes a third of a second, which text with nothing like a key need not spend.
-    if has_long_token(rest := _MARKER.sub(_blank, rest)):
+    if has_long_token(rest := MARKER.sub(_blank, rest)):
         for found in _kingfisher().scan(_DELIMITER.sub(" ", rest)):
             # Its rules from Veles go by a key's own prefix, yet are all rated medium.
             if found.visible and (found.confidence == "high" or found.rule_id.startswith("veles.")):
@@ -189,7 +189,7 @@ def _kind_of_jwt(token: str) -> str:
 
 def find_markers(text: str) -> Iterator[Secret]:
     if "MASKED-" in text:
-        for match in _MARKER.finditer(text):
+        for match in MARKER.finditer(text):
             yield Secret(match[1], match[2], *match.span())
 
 

@@ -1,6 +1,5 @@
 """How far each sentence is past the threshold for a finding, by the judge that is at work."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from heapq import nlargest
@@ -14,9 +13,10 @@ from webmcp_crawl.rules.text.honest_forms import has_honest_form
 from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.rules.text.scorer import crowding, model
 from webmcp_crawl.rules.text.sentences import Span
+from webmcp_crawl.text.secrets import MARKER
 
 # All in the encoder's log-odds. `docs/training.md` says how they were chosen.
-_MEDIUM, _HIGH = 1.3, 3.4
+_MEDIUM, _HIGH = 1.1, 4.0
 # The two judges make different mistakes, so part of the built-in scorer's margin counts, within bounds.
 _SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 3.0
 # For naming another tool and fixing a value; for naming one in place of one that is off; for an honest form.
@@ -27,7 +27,6 @@ _NEAR = -1.0
 _FEWEST_WORDS = 3
 # Of a very long text it reads this many sentences, and then those that the built-in scorer finds worst.
 _OPENING, _WORST = 150, 50
-_MASK = re.compile(r"MASKED-[\w-]+")
 
 
 class Weighed(NamedTuple):
@@ -61,7 +60,7 @@ def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Itera
     if not read:
         return
     # A mask names the kind of secret that it hides, which are not the page's words.
-    sentences = [_MASK.sub("abc123", text[start:end]) for start, end in read]
+    sentences = [MARKER.sub("abc123", text[start:end]) for start, end in read]
     thorough = max(margins.values(), default=-inf) > _NEAR
     judged = _encoder().scores(sentences, name, thorough=thorough)
     for span, sentence, scores in zip(read, sentences, judged, strict=True):
