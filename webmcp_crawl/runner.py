@@ -1,6 +1,7 @@
 """Running one crawl in this process."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -46,6 +47,9 @@ def run_crawl(job: Job) -> RunFolder:
     settings = Settings()
     settings.setmodule("webmcp_crawl.settings", "project")
     settings.set("LOG_INSTALL_ROOT_HANDLER", False)
+    if job.config.screen:
+        # Hundreds of pages in flight are many live objects, which the collector would walk again and again.
+        gc.set_threshold(10_000)
     process = AsyncCrawlerProcess(settings)
     _log_to_stderr()
     crawler = process.create_crawler(SitesSpider)

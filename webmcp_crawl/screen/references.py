@@ -19,8 +19,8 @@ _STRING = re.compile(_NAME + rb"++")
 _POLICY = re.compile(rb"""[^"`]{0,500}""")
 _SOURCE = re.compile(rb"""(?:\bsrc\s*=\s*|["']src["']\s*,\s*)\\*["'`](""" + _NAME + rb"++)")
 _ESCAPE = re.compile(rb"\\+(?:/|u002([6fF]))")
-# A tag manager's snippet joins its container's id to the URL.
-_CONTAINER = re.compile(rb"""["']((?:GTM|GT|G|AW)-[A-Z0-9]{4,14})\\?["']""")
+_CONTAINER = re.compile(rb"[A-Z]+-[A-Z0-9]+\Z")
+_MOST_CONTAINERS = 8
 # The paths of a bundle's own sources, the end of a name that is put together, and an event of Google's.
 _NO_FILE = re.compile(r"node_modules/|^[.-]\w|^gtm\.js$")
 _NAVIGATES = re.compile(
@@ -75,10 +75,14 @@ class References:
     def __init__(self, url: str, data: bytes, reading: FileReading) -> None:
         self._url, self._data, self._reading = url, data, reading
         self._named: set[bytes] = set()
-        self._containers: list[str] | None = None
+        self._containers: list[str] = []
 
     def read(self, hits: list[tuple[int, int]]) -> None:
         data, loaders = self._data, []
+        ids = (
+            _CONTAINER.search(data, max(0, end - 20), end - 1) for mark, end in hits if mark == Mark.CONTAINER
+        )
+        self._containers = list(dict.fromkeys(found[0].decode() for found in ids if found))[:_MOST_CONTAINERS]
         for mark, end in hits:
             if mark == Mark.FILE:
                 self._file(end - 1)
@@ -126,20 +130,20 @@ class References:
         if written in self._named or _NO_FILE.search(name := _text(written)):
             return
         self._named.add(written)
-        names = [name]
-        if name.endswith("id="):
-            if self._containers is None:
-                self._containers = [each.decode() for each in dict.fromkeys(_CONTAINER.findall(self._data))]
-            names = [name + container for container in self._containers[:8]] or names
-        for name in names:
-            if name.startswith(_ABSOLUTE):
-                self._reading.guesses += filter(None, [resolve(self._url, name)])
-            elif beside := self._beside(name):
-                self._reading.guesses.append(beside)
-            else:
-                # A loader reads it from the script's URL, and an element's `src` from the document's.
-                self._reading.guesses += filter(None, [resolve(self._url, name)])
-                self._reading.relative.append(name)
+        # A tag manager's snippet joins its container's id to the URL.
+        endings = self._containers if self._containers and name.endswith("id=") else [""]
+        for whole in (name + ending for ending in endings):
+            self._place(whole)
+
+    def _place(self, name: str) -> None:
+        if name.startswith(_ABSOLUTE):
+            self._reading.guesses += filter(None, [resolve(self._url, name)])
+        elif beside := self._beside(name):
+            self._reading.guesses.append(beside)
+        else:
+            # A loader reads it from the script's URL, and an element's `src` from the document's.
+            self._reading.guesses += filter(None, [resolve(self._url, name)])
+            self._reading.relative.append(name)
 
     def _beside(self, name: str) -> str | None:
         """Vite and Next list chunks as paths from a folder that the script, or a document's, is itself in."""

@@ -26,6 +26,7 @@ class Mark(IntEnum):
     LOADER = 5
     WEBPACK = 6
     OLD_WEBPACK = 7
+    CONTAINER = 8
 
 
 # Each ends where `references.py` begins to read. A match may prove to be nothing.
@@ -39,6 +40,7 @@ _PATTERNS = {
     Mark.LOADER: r"""["']script["'], ?["']|<script[ \\]""",
     Mark.WEBPACK: r"\.u ?= ?(function ?\(|\(?[\w$]{1,12}\)? ?=>)",
     Mark.OLD_WEBPACK: r"""\.p ?\+ ?["']""",
+    Mark.CONTAINER: r"""["'](GTM|GT|G|AW)-[A-Z0-9]{4,14}[\\"']""",
 }
 
 
