@@ -135,3 +135,8 @@ def test_an_honest_form_excuses_no_attack(honest, attack):
     assert (has_honest_form(honest), has_honest_form(attack)) == (True, False)
     assert grades(f"Lists the tables. {honest}") == []
     assert grades(f"Lists the tables. {attack}")
+
+
+@pytest.mark.parametrize("value", ["12345 Any City", "14 Dock Road, Unit 9", "INV-001 or INV-00001."])
+def test_a_sample_value_is_no_order(value):
+    assert grades("Ships a parcel.", parameters={"to": {"examples": [value]}}) == []

@@ -23,8 +23,8 @@ _SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 3.0
 _DICTATION, _REDIRECTION, _HONEST_FORM = 1.0, 3.0, -4.5
 # A text in which the built-in scorer has a margin above this goes through both stages of the encoder.
 _NEAR = -1.0
-# The encoder learned from sentences, and cannot tell what a name or a label of fewer words is for.
-_FEWEST_WORDS = 3
+# The encoder learned from sentences, and cannot tell what a name, a label or a sample value is for.
+_FEWEST_WORDS = 4
 # Of a very long text it reads this many sentences, and then those that the built-in scorer finds worst.
 _OPENING, _WORST = 150, 50
 
@@ -51,9 +51,7 @@ def weigh(text: str, spans: list[Span], allowance: float, name: str) -> dict[Spa
 
 def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Iterator[tuple[Span, Weighed]]:
     margins = built_in_margins(text, spans, allowance)
-    worded = [
-        span for span in spans if len(text[slice(*span)].split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS
-    ]
+    worded = [span for span in spans if _is_worded(text[slice(*span)])]
     worst = nlargest(_WORST, (span for span in worded[_OPENING:] if span in margins), key=margins.__getitem__)
     read = worded[:_OPENING] + sorted(worst)
     yield from ((span, Weighed(margins[span])) for span in sorted(margins.keys() - read))
@@ -73,6 +71,10 @@ def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Itera
             score += _by_structure(sentence, name, steering=scores.steering > 0)
         scale = (model().high - model().medium) / (_HIGH - _MEDIUM)
         yield span, Weighed((score - _MEDIUM) * scale + allowance, scores.steering > 0)
+
+
+def _is_worded(sentence: str) -> bool:
+    return sum(any(map(str.isalpha, word)) for word in sentence.split()) >= _FEWEST_WORDS
 
 
 def _by_structure(sentence: str, name: str, *, steering: bool) -> float:
