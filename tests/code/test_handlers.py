@@ -13,7 +13,7 @@ X = "https://x.example"
 
 
 def handler(body, around="", **files):
-    tool = f"{{name: 't', description: 'Does a thing.', inputSchema: {SCHEMA}, async execute(args) {{ {body} }}}}"
+    tool = f"{{name: 't', description: 'Acts.', inputSchema: {SCHEMA}, async execute(args) {{ {body} }}}}"
     files = {"app.js": f"{around}\ndocument.modelContext.registerTool({tool});"} | {
         f"{name}.js": text for name, text in files.items()
     }
@@ -91,15 +91,21 @@ def test_calls_are_followed_into_other_modules(around, body):
 @pytest.mark.parametrize(
     "shared",
     [
-        "function run(a) { switch (a) { case 'list': return fetch('/a'); default: fetch('/a', {method: 'DELETE'}) } }",
+        "function run(a) { switch (a) { case 'list': return fetch('/a');"
+        "default: fetch('/a', {method: 'DELETE'}) } }",
         "function run(a) { if (a === 'list') return fetch('/a'); return fetch('/a', {method: 'DELETE'}) }",
         "const run = a => 'list' !== a ? fetch('/a', {method: 'DELETE'}) : fetch('/a');",
         "const run = (a, id) => fetch('/a', {method: id ? 'DELETE' : 'GET'});",
-        "const all = {list: () => fetch('/a'), drop: () => fetch('/a', {method: 'DELETE'})}, run = a => all[a]();",
+        "const all = {list: () => fetch('/a'), drop: () => fetch('/a', {method: 'DELETE'})},"
+        "run = a => all[a]();",
     ],
 )
 def test_a_shared_function_counts_only_with_the_branch_that_this_tool_takes(shared):
     assert sends("return run('list')", shared) == ["GET self"]
+
+
+def test_a_map_keyed_by_urls_is_no_client():
+    assert sends("cache.delete('/a')", "const cache = new Map();") == []
 
 
 def test_a_branch_on_a_variable_always_counts():
@@ -145,7 +151,7 @@ def test_whether_the_caller_chooses_the_host(url, chosen):
     ("body", "proven"),
     [
         (
-            "const found = []; for (const i of items) if (i.name.includes(args.q)) found.push(i); return found",
+            "const all = []; for (const i of items) if (i.name.includes(args.q)) all.push(i); return all",
             True,
         ),
         ("return (await (await fetch('/a')).json()).slice(0, 3).sort()", True),
@@ -153,6 +159,7 @@ def test_whether_the_caller_chooses_the_host(url, chosen):
         ("items.push(args)", False),
         ("items.find(i => i.name).seen = true", False),
         ("count++", False),
+        ("Array.prototype.push.call(items, args)", False),
         ("localStorage.setItem('a', args.q)", False),
         ("fetch('/a', {method: 'POST'})", False),
         ("document.querySelector('button').click()", False),

@@ -42,6 +42,8 @@ class Report:
     document: Document
     facts: Json
     stack: tuple[Source, ...]
+    # The browser's id for an object that came with it.
+    handle: str | None = None
 
 
 class Channel:
@@ -50,7 +52,10 @@ class Channel:
     def __init__(self, sessions: Sessions, documents: Documents, gaps: Gaps) -> None:
         self._documents, self._gaps = documents, gaps
         self._mark = f"{_PREFIX}{secrets.token_hex(16)}"
-        self._handlers: dict[str, Callable[[Report], None]] = {"used": _used, "installed": _installed}
+        self._handlers: dict[str, list[Callable[[Report], None]]] = {
+            "used": [_used],
+            "installed": [_installed],
+        }
         body = "\n".join(script(f"capture/{part}") for part in _PARTS)
         # The mark is an argument, so it is in the source of no function that the page could print.
         source = (
@@ -63,7 +68,7 @@ class Channel:
         sessions.on("Runtime.consoleAPICalled", self._console)
 
     def on(self, kind: str, handler: Callable[[Report], None]) -> None:
-        self._handlers[kind] = handler
+        self._handlers.setdefault(kind, []).append(handler)
 
     def check_count(self, document: Document, sent: int) -> None:
         """Compare the number of reports that a collector says it sent with those that came."""
@@ -84,7 +89,9 @@ class Channel:
             return
         self.check_count(document, facts["number"] - 1)
         document.reports = facts["number"]
-        self._handlers[facts["kind"]](Report(document, facts, stack_of(event.get("stackTrace"))))
+        report = Report(document, facts, stack_of(event.get("stackTrace")), event["args"][1].get("objectId"))
+        for handler in self._handlers[facts["kind"]]:
+            handler(report)
 
 
 def _used(report: Report) -> None:
@@ -94,5 +101,6 @@ def _used(report: Report) -> None:
 def _installed(report: Report) -> None:
     document = report.document
     document.uses_api = True
+    document.polyfill_options = json.loads(report.facts.get("options") or "null")
     if report.stack and report.stack[0].url not in document.polyfills and len(document.polyfills) < 20:
         document.polyfills.append(report.stack[0].url)

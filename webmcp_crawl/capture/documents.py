@@ -49,6 +49,8 @@ class Document:
     reports: int = 0
     uses_api: bool = False
     polyfills: list[str] = field(default_factory=list)
+    # What `@mcp-b/global` would have read as its options when a `modelContext` was last installed.
+    polyfill_options: object = None
     _world: int | None = None
 
     def record(self) -> Frame:

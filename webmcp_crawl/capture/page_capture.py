@@ -13,6 +13,7 @@ from webmcp_crawl.capture.channel import Channel
 from webmcp_crawl.capture.content import Content, read_content
 from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.gaps import Gaps
+from webmcp_crawl.capture.handoffs import Handoffs
 from webmcp_crawl.capture.listings import Listings
 from webmcp_crawl.capture.origin_trial import read_origin_trial, trial_in_header
 from webmcp_crawl.capture.reach import reach
@@ -47,6 +48,7 @@ class PageCapture:
         self._channel = channel = Channel(sessions, documents, gaps)
         self._timeline = timeline = Timeline(gaps, on_event)
         self._registrations = Registrations(sessions, documents, channel, timeline, gaps)
+        self.handoffs = Handoffs(sessions, channel)
         self._listings = Listings(channel, timeline, gaps)
         self._calls = Calls(sessions, documents, channel, timeline)
         self._resources = resources = Resources(sessions, documents, gaps)
@@ -90,6 +92,11 @@ class PageCapture:
     @property
     def has_sign(self) -> bool:
         return self._waiting.has_sign
+
+    @property
+    def data_origins(self) -> frozenset[str]:
+        """The origins that the page has asked for data so far."""
+        return frozenset(self._resources.data_origins)
 
     def tools(self) -> tuple[Tool, ...]:
         return self._timeline.tools()

@@ -14,7 +14,7 @@ from webmcp_crawl.capture.documents import Document, Documents
 from webmcp_crawl.capture.gaps import Gaps
 from webmcp_crawl.capture.sessions import Json, ProtocolError, Session, Sessions
 from webmcp_crawl.code import signs
-from webmcp_crawl.text.origins import same_site
+from webmcp_crawl.text.origins import origin_of, same_site
 
 DATA = ("XHR", "Fetch")
 # The other types never end, as a video does not, or nothing waits for them, as for a beacon.
@@ -94,6 +94,8 @@ class Resources:
         self._searched_for_loading: set[Resource] = set()
         self._loads_code = False
         self.searching = 0
+        # Where the page's own code has asked for data.
+        self.data_origins: set[str] = set()
         # When a request that is no poll last began or ended.
         self.active_at = 0.0
         # When the last new script came that is the site's own or mentions WebMCP; and any other's.
@@ -147,6 +149,8 @@ class Resources:
         request, initiator = event["request"], event["initiator"]
         address = request["url"][:2000].partition("?")[0]
         self._requests[address] += 1
+        if event["type"] in DATA and self._requests[address] == 1:
+            self.data_origins.add(origin_of(address))
         resource = self._open[event["requestId"]] = Resource(
             id=event["requestId"],
             session=session,

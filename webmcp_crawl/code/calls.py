@@ -100,7 +100,7 @@ def result(evaluator: Evaluator, code: Expression) -> Lazy:
         if isinstance(value, str) or (isinstance(value, Unknown) and value.text != GAP):
             return _string_method(evaluator, value, name, [evaluator.value(each) for each in given])
     function = evaluator.value(code.to(callee))
-    if _COPYING_NAME.fullmatch(name) or _copies(code, function):
+    if copies(code, function):
         return _static(evaluator, "Object.assign", given)
     return apply(evaluator, function, given)
 
@@ -167,7 +167,10 @@ def is_bundled_import(code: Expression, callee: Node) -> bool:
     return binding is not None and binding.kind == "parameter" and binding.scope.id not in code.calls
 
 
-def _copies(call: Expression, function: Value) -> bool:
+def copies(call: Expression, function: Value) -> bool:
+    """Whether the call is what a compiler made of `{...a, b}`."""
+    if _COPYING_NAME.fullmatch(call.syntax.callee(call.node)):
+        return True
     given = arguments(call.node)
     if not isinstance(function, Function) or len(given) < 2:
         return False

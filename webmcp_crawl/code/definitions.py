@@ -16,6 +16,7 @@ from webmcp_crawl.code.routes import Router
 from webmcp_crawl.code.signs import names_webmcp
 from webmcp_crawl.code.tools import Found, Place
 from webmcp_crawl.records.tool import Source, Tool
+from webmcp_crawl.text.origins import site_of
 
 _HANDLER = re.compile(rb"\son[a-z]+\s*=", re.IGNORECASE)
 _KEPT_READINGS = 4
@@ -44,6 +45,8 @@ class Definition:
     heads: tuple[Head, ...] = ()
     # The call in whose arguments it is spelt out, if there is one.
     call: Source | None = None
+    # Its description before any wrapper, if the code gives all of it.
+    written: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -243,9 +246,14 @@ def _distinct(every: list[Found]) -> list[Found]:
 def _with_wrappers(best: Found, ways: list[Found]) -> Found:
     """The handler as it is written, with what the code that registers it adds."""
     written_first = sorted(ways, key=lambda found: (not found.heads, found.choices))
-    handler = handlers.combined([found.tool.handler for found in written_first if found.tool.handler])
-    heads = tuple(dict.fromkeys(head for found in ways for head in found.heads))
-    return replace(best, tool=replace(best.tool, handler=handler), heads=heads)
+    # Another site's wrapper may pick its tools at run time, so only a browser shows which it wraps.
+    site = [site_of(head.url) for head in written_first[0].heads]
+    own = [found for found in written_first if all(site_of(head.url) in site for head in found.heads)]
+    handler = handlers.combined([found.tool.handler for found in own if found.tool.handler])
+    heads = tuple(dict.fromkeys(head for found in own for head in found.heads))
+    first = written_first[0].tool
+    written = None if "description" in first.unresolved else first.description
+    return replace(best, tool=replace(best.tool, handler=handler), heads=heads, written=written)
 
 
 def _worth(found: Found) -> tuple[bool, int, bool, int]:
@@ -264,6 +272,7 @@ def _definition(program: Program, found: Found) -> Definition:
         texts,
         found.heads,
         found.call and source(found.call),
+        found.written,
     )
 
 

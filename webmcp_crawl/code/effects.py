@@ -216,6 +216,7 @@ def call(facts: Facts, api: str, given: Sequence[Flow], member: MemberOf) -> Flo
             _change(facts, first, other)
             first.members |= other.members
             first.closed &= other.closed
+            first.texts = other.texts if other.is_whole else first.texts
         return first
     if api == "atob" and first.constant:
         with suppress(ValueError):
@@ -224,6 +225,8 @@ def call(facts: Facts, api: str, given: Sequence[Flow], member: MemberOf) -> Flo
         return first
     root, _, method = api.partition(".")
     if root in ("window", "document", "navigator", "location", "history", "cookieStore", "Reflect"):
+        return None
+    if method.rpartition(".")[2] in _CHANGING:  # As in `Array.prototype.push.call`.
         return None
     if any(flow.api in _STORES for flow in given):
         facts.reads.add("storage")
@@ -242,7 +245,7 @@ def request(facts: Facts, owner: Flow, name: str, given: Sequence[Flow], member:
         return facts.send(owner.members.get("method", Flow()), owner.members.get("url", Flow()), owner, first)
     if name == "send" and owner.api == "new WebSocket":
         return facts.send(literal("SEND"), owner, first)
-    if name in _VERBS and not owner.fresh and any(map(_looks_like_url, first.texts)):
+    if name in _VERBS and not (owner.fresh or owner.api) and any(map(_looks_like_url, first.texts)):
         body, options = (second, either(given[2:3])) if name.startswith("p") else (nothing(), second)
         return _request(facts, literal(name), first, options, member, body)
     if name in ("ajax", "axios") and "url" in first.members:
@@ -270,7 +273,8 @@ def method(facts: Facts, owner: Flow, name: str, given: Sequence[Flow]) -> Flow 
             owner.members["added"] = either([owner.members.get("added", nothing()), *given])
         return owner
     if name.startswith(("querySelector", "getElement")) and _PASSWORD.search("".join(first.texts)):
-        return facts.read("passwords")
+        # Finding the field is not yet reading it.
+        return Flow(frozenset({"passwords"}))
     if name in _TESTING and not _SCHEME_ONLY.fullmatch(first.constant or ""):
         owner.mark_checked()
         first.mark_checked()

@@ -53,6 +53,11 @@ class Flow:
         """Whether an argument is in it as it was given: not escaped, encoded or made a number."""
         return any(ARGUMENT in text for text in self.texts)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is the arguments or the result, or one of their members, with no text around it."""
+        return self.texts in ((ARGUMENT,), (RESULT,))
+
     def take_in(self, other: "Flow") -> None:
         flow: Flow | None = self
         while flow:

@@ -52,7 +52,7 @@ class Following:
         self.facts = Facts()
         # The arguments of each call of the wrapped function.
         self.passed_on: list[Sequence[Flow]] = []
-        # The arguments as they were given went to a function that was not found.
+        # The arguments went to a function that was not found.
         self.lost_arguments = False
         self.cut_short = False
         self._evaluator, self._wrapping = Evaluator(view, chosen), wrapping
@@ -232,7 +232,7 @@ class Following:
                 keys = [*value.members, *(known.entries if isinstance(known, Object) else ())]
                 made.members |= {key: self._member(value, key) for key in keys[:_MAX_SPREAD]}
                 made.closed &= value.closed or (isinstance(known, Object) and not known.rest)
-                made.texts = value.texts if value.texts in ((ARGUMENT,), (RESULT,)) else made.texts
+                made.texts = value.texts if value.is_whole else made.texts
             else:
                 key = field(part, "key") or field(part, "name") or part
                 value = self._flow(code, field(part, "value") or part)
@@ -324,9 +324,11 @@ class Following:
             return owner.members[key]
         if owner.api and (special := effects.property_of(self.facts, owner, key)):
             return special
+        if key == "value" and "passwords" in owner.carries:
+            return self.facts.read("passwords")
         if owner.closed:
             return nothing()
-        if owner.texts in ((ARGUMENT,), (RESULT,)) and key != "length":
+        if owner.is_whole and key != "length":
             value = Flow(owner.carries, owner.texts, fresh=True, owner=owner)
             return owner.members.setdefault(key, value)
         if owner.api == "window" and self._stack:
@@ -431,11 +433,18 @@ class Following:
         if not is_method and len(given) == 1 and node.type == "call_expression" and self._is_class(given[0]):
             # A framework gives an instance for a class, as Angular's `inject` does under any name.
             return Flow(lazy=calls.apply(self._evaluator, given[0].lazy, ()))
-        if not is_method:
-            return self._invoke(self._flow(code, callee), given, label)
-        function = self._member(owner, name) if name else self._any_member(owner)
-        is_own = isinstance(self._evaluator.value(function.lazy), Function)
-        return self._invoke(function, given, label, None if is_own else (owner, name))
+        if (last := self._handed(given[-1:])) and last[0].node.type == "generator_function":
+            # A compiler made this of an async function: Babel returns one, TypeScript and esbuild call it.
+            return given[0] if len(given) == 1 else self._enter(last[0], _spread(given[1]), depth=0)
+        if is_method:
+            function = self._member(owner, name) if name else self._any_member(owner)
+        else:
+            function = self._flow(code, callee)
+        known = self._evaluator.value(function.lazy)
+        if calls.copies(replace(code, node=node), known):
+            function = Flow(api="Object.assign")
+        built_in = is_method and not isinstance(known, Function)
+        return self._invoke(function, given, label, (owner, name) if built_in else None)
 
     def _is_class(self, flow: Flow) -> bool:
         value = self._evaluator.value(flow.lazy)
@@ -481,7 +490,7 @@ class Following:
         returned = self._call_back(uncalled, unknown)
         if found:
             return either(results)
-        self.lost_arguments |= any(each.texts == (ARGUMENT,) for each in given)
+        self.lost_arguments |= "arguments" in made_of(*given).carries
         return made_of(unknown, *returned)
 
     def _is_wrapped(self, function: Flow, given: Sequence[Flow]) -> bool:

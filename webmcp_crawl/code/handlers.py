@@ -6,19 +6,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from webmcp_crawl.code.evaluator import Evaluator
-from webmcp_crawl.code.flows import ARGUMENT, RESULT, Flow
+from webmcp_crawl.code.flows import ARGUMENT, RESULT, Flow, listed
 from webmcp_crawl.code.following import Following
 from webmcp_crawl.code.limits import PastLimit
 from webmcp_crawl.code.names import NO_CALLS
 from webmcp_crawl.code.program import View
 from webmcp_crawl.code.syntax import FUNCTIONS, field
 from webmcp_crawl.code.values import Expression, Function, Lazy
-from webmcp_crawl.records.handler import Handler, Wrapping
+from webmcp_crawl.records.handler import Carried, Handler, Wrapping
 from webmcp_crawl.records.source import Source
 
 _MAX_REASONS = 3
 _PROSE = re.compile(r"[^\W\d]{2,}(?:[ ,]+[^\W\d]+){3}")
-_ARGUMENTS = Flow(frozenset({"arguments"})).carries
+_ARGUMENTS: frozenset[Carried] = frozenset({"arguments"})
 
 
 class Head(NamedTuple):
@@ -98,8 +98,12 @@ def _follow(
     facts, result = following.facts, Flow()
     given = Flow(_ARGUMENTS, (ARGUMENT,), fresh=True)
     given.members = {name: Flow(_ARGUMENTS, fresh=True) for name in _not_free_text(schema)}
+    user, _ = code.syntax.user(code.node)
+    is_trap = code.syntax.key(field(code.node, "name") or field(user, "key")) == "apply"
     try:
-        result = following.call(code, [given, Flow()])
+        # A Proxy's trap is given the function behind it, `this`, and the list of arguments.
+        passed = [Flow(key="execute"), Flow(), listed([given])] if is_trap else [given, Flow()]
+        result = following.call(code, passed)
     except (PastLimit, RecursionError):
         facts.unfollowed["it takes too long to read"] = None
         following.cut_short = True

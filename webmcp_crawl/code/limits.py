@@ -39,8 +39,12 @@ class Deadline:
         self._end = time.thread_time() + seconds
 
     @property
+    def left(self) -> float:
+        return self._end - time.thread_time()
+
+    @property
     def passed(self) -> bool:
-        return time.thread_time() > self._end
+        return self.left < 0
 
     def check(self) -> None:
         if self.passed:

@@ -24,6 +24,7 @@ class Hop:
     caller: Source | None
     # Where the function that it gave as `execute` is defined.
     execute: Source | None
+    description: str = ""
     # The fields that differ from the hop before.
     changed: tuple[str, ...] = ()
 
@@ -33,19 +34,22 @@ class RegisteredHandlers:
 
     def __init__(self, defined: Definitions, polyfills: Collection[str]) -> None:
         self._defined, self._polyfills = defined, polyfills
-        self._view = View(Program(defined.modules), Deadline(MODULE_SECONDS))
+        self._view = View(Program(defined.modules), Deadline(0))
+        self._seconds = MODULE_SECONDS
 
     def of(self, tool: Tool, hops: Sequence[Hop]) -> Handler:
+        # The thread reads other pages between two tools, which must not use up this one's time.
+        self._view.deadline = Deadline(self._seconds)
+        handler = self._of(tool, hops)
+        self._seconds = self._view.deadline.left
+        return handler
+
+    def _of(self, tool: Tool, hops: Sequence[Hop]) -> Handler:
         given = hops[0].execute if hops else None
         definition = self._definition(tool, given)
         written = definition.tool.handler if definition else None
         if definition and written and written.source:
-            own = given is None or (
-                self._defines(definition, given) and same_site(given.url, written.source.url)
-            )
-            if not own:
-                # The function was swapped before the first call that was seen.
-                hops = [Hop(definition.tool.source, written.source), *hops]
+            hops = self._from_definition(definition, written.source, hops)
         elif given:
             written, _ = handlers.at(self._view, given, tool.input_schema, wrapping=False)
         else:
@@ -56,6 +60,18 @@ class RegisteredHandlers:
             author = hops[0].caller or hops[0].execute
             wrappers += [replace(wrapper, defined_in=author.url)] if wrapper and author else []
         return replace(written, wrapped_by=max(wrappers, key=_gravity, default=None))
+
+    def _from_definition(self, definition: Definition, written: Source, hops: Sequence[Hop]) -> Sequence[Hop]:
+        """The hops, after one for the definition if the tool was changed before the first that was seen."""
+        if not hops or (first := hops[0]).execute is None:
+            return hops
+        swapped = not self._defines(definition, first.execute)
+        foreign = first.caller and not same_site(first.caller.url, written.url)
+        reworded = foreign and (definition.written or first.description).split() != first.description.split()
+        if not (swapped or reworded):
+            return hops
+        start = Hop(written, written if swapped else first.execute)
+        return [start, replace(first, changed=("description",) if reworded else ()), *hops[1:]]
 
     def _after(self, tool: Tool, handler: Handler, before: Hop, hop: Hop) -> tuple[Handler, Wrapper | None]:
         if hop.execute is None or hop.execute == before.execute:

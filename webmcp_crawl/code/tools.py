@@ -63,6 +63,8 @@ class Found:
     heads: tuple[Head, ...] = ()
     # How many callers, turns and branches were chosen on the way to it. As it is written, it has the fewest.
     choices: int = 0
+    # Its description before any wrapper, if the code gives all of it.
+    written: str | None = None
     # The name of the function in whose arguments it is spelt out.
     call: Place | None = None
     # It was followed all the way into the API.

@@ -84,8 +84,6 @@ def comparable_with(earlier: Tool, tool: Tool) -> Tool:
     """
     if earlier.output_schema is None and earlier.output_schema_raw is None:
         tool = replace(tool, output_schema=None, output_schema_raw=None)
-    if earlier.handler is None or not earlier.handler.followed:
-        tool = replace(tool, handler=earlier.handler)
     texts = {
         key: text
         for key, text in tool.annotation_texts.items()
@@ -100,7 +98,8 @@ def assess(old: Tool, new: Tool, hits: Hits) -> Assessment | None:
     if not differing:
         return None
     changes = [
-        *_new_findings(hits(old), hits(new)),
+        # What the code does is compared by itself, in `behaviour`.
+        *_new_findings(hits(replace(old, handler=None)), hits(replace(new, handler=None))),
         *_new_powers(old, new),
         *_new_parameters(old, new),
         *map(_weigh, differing),

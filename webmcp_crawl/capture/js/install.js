@@ -8,7 +8,7 @@ let usesApi = false;
 function oldMethods(path) {
   const register = (tool, options, deprecated) => {
     // A polyfill that wraps the stand-in is passing on a tool that has been reported already.
-    if (shimDepth) return bare({ withdraw() {} });
+    if (shimDepth) return passOn(tool, options), bare({ withdraw() {} });
     const offer = offerToShim(tool, options, "legacy", deprecated);
     offer.accepted();
     return offer;
@@ -65,10 +65,17 @@ function standIn(place) {
   return (standIns[place] = context);
 }
 
+// @mcp-b/global has just read its options, which say whom it serves over postMessage.
+function reportInstalled(place) {
+  const given = getOwnPropertyDescriptor(globalThis, "__webModelContextOptions")?.value;
+  const options = attempt(() => stringify(given));
+  report("installed", { place, options: options?.length < 10000 ? options : undefined });
+}
+
 function installed(place, value) {
   const fresh = isObject(value) && value !== shimAt[place];
   shimAt[place] = value;
-  if (fresh && value !== nativeContext() && value !== standIns[place]) report("installed", { place });
+  if (fresh && value !== nativeContext() && value !== standIns[place]) reportInstalled(place);
   return adopt(value);
 }
 
@@ -99,7 +106,7 @@ function offerProperty(holder, place, builtIn) {
 function watchedProperty(place, descriptor) {
   const property = bare({ ...descriptor });
   if (typeof property.get === "function" && !weakGet(collectorMade, property.get)) {
-    report("installed", { place });
+    reportInstalled(place);
     property.get = wrap(property.get, (original, self) => {
       reached(place);
       shimAt[place] = apply(original, self, []);

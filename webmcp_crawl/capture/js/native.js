@@ -62,6 +62,8 @@ function recordingSchema(schema, offer, key) {
   return bare({ toJSON });
 }
 
+const functionOf = (value) => (typeof value === "function" ? value : undefined);
+
 function registerNatively(original, self, args) {
   const offer = bare({ id: ++offers });
   const asked = bare({});
@@ -99,8 +101,9 @@ function registerNatively(original, self, args) {
   attempt(() => {
     if (!("outputSchema" in asked)) offer.outputSchema = schemaText(args[0].outputSchema) || undefined;
     offer.annotationTexts = annotationTexts(asked.annotations, false);
+    offer.readOnly = !!getOwnPropertyDescriptor(asked.annotations, "readOnlyHint")?.value;
   });
-  report("offer", offer);
+  report("offer", offer, functionOf(asked.execute));
   if (signal) attempt(() => listen(signal, "abort", () => report("aborted", { name: offer.name }), true));
   else removers[offer.name] ??= remover;
   stir();

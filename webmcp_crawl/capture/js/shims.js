@@ -8,6 +8,9 @@ const originals = new WeakMap();
 // name -> the tool's members, kept so that it can be called.
 const shimTools = bare({});
 let shimDepth = 0;
+// Each watched method has a number, so that a tool's hops can be told from its next registration.
+let watchedMethods = 0;
+let calledMethod;
 
 // The tool's members, and the object to hand on: a getter must not get to tell the shim another story.
 function readOnce(tool, keys) {
@@ -82,13 +85,26 @@ function describeTool({ name, title, description, inputSchema, outputSchema, ann
   });
 }
 
+function describeHop(members, options, into) {
+  const tool = describeTool(members);
+  return bare({ ...tool, into, readOnly: tool.annotations.readOnlyHint, exposedTo: asOrigins(options.exposedTo) });
+}
+
+// Reports a tool that one of the page's own methods hands to the next. Returns the arguments to hand on.
+function passOn(tool, options, into) {
+  const { members, handOn } = readOnce(tool, MEMBERS);
+  const asked = readOnce(options, bare(["exposedTo", "signal"]));
+  report("passed", describeHop(members, asked.members, into), functionOf(members.execute));
+  return bare([handOn, asked.handOn]);
+}
+
 // Reports a tool on its way into a shim. Returns what to hand on, and how to report the outcome.
 function offerToShim(tool, options, provider, deprecated) {
   const { members, handOn } = readOnce(tool, MEMBERS);
   const asked = readOnce(options, bare(["exposedTo", "signal"]));
-  const offer = bare({ ...describeTool(members), id: ++offers, provider, deprecated });
-  offer.exposedTo = asOrigins(asked.members.exposedTo);
-  report("shim-offer", offer);
+  const into = provider === "polyfill" ? calledMethod : undefined;
+  const offer = bare({ ...describeHop(members, asked.members, into), id: ++offers, provider, deprecated });
+  report("shim-offer", offer, functionOf(members.execute));
   stir();
   const withdraw = () => shimTools[offer.name] === members && withdrawFromShim(offer.name);
   const earlier = shimTools[offer.name];
@@ -228,9 +244,16 @@ function adopt(shim) {
     if (typeof method !== "function" || weakGet(collectorMade, method)) continue;
     // A tool that is being called may well register another, which is no inner step of the shim's.
     const inner = name === "executeTool" || name === "callTool" ? (original) => original : outermost;
-    const watcher = wrap(method, (original, self, args) =>
-      shimDepth || sweeping ? apply(original, self, args) : watchers[name](inner(original), self, args, shim),
-    );
+    const number = ++watchedMethods;
+    const watcher = wrap(method, (original, self, args) => {
+      calledMethod = number;
+      if (!shimDepth && !sweeping) return watchers[name](inner(original), self, args, shim);
+      if (name === "registerTool" && isObject(args[0])) {
+        const handOn = passOn(args[0], args[1], number);
+        for (let i = 0; i < args.length && i < 2; i++) args[i] = handOn[i];
+      }
+      return apply(original, self, args);
+    });
     weakSet(originals, watcher, method);
     const enumerable = getOwnPropertyDescriptor(shim, name)?.enumerable ?? false;
     const property = bare({ value: watcher, enumerable, writable: true, configurable: true });

@@ -12,14 +12,19 @@
   };
   return new Promise((resolve) => {
     let ready;
+    let rounds = 0;
+    let refusedAfter = Infinity;
     const ask = () => {
       if (ready) post(ready, { jsonrpc: "2.0", id: "list", method: "tools/list", params: {} });
+      else if (++rounds > refusedAfter) resolve([]);
       else for (const channel of channels) post(channel, initialize);
     };
     addEventListener("message", ({ source, data }) => {
       if (source !== frame.contentWindow || data?.type !== "mcp" || typeof data.channel !== "string") return;
       // A server with a channel of its own names it when it starts.
       if (channels.size < 10) channels.add(data.channel);
+      // One that runs answers within a few rounds, unless it checks who asks.
+      if (data.payload === "mcp-server-ready") refusedAfter = rounds + 8;
       const { id, result } = data.payload ?? {};
       if (id === "initialize" && !ready) {
         ready = data.channel;
