@@ -153,13 +153,14 @@ class PageScreen:
         if wall := walls.judge_answer(answer):
             return replace(attempt.ended(wall), retry_after=seconds)
         reading, content, links = await files.read_document(fetched, links=wants_links)
-        wall = walls.judge_content(content, pending.address, fetched.url, has_tools=False)
-        if error := walls.judge_status(fetched.status):
+        del fetched  # Hundreds of pages may be waiting for their scripts.
+        wall = walls.judge_content(content, pending.address, answer.url, has_tools=False)
+        if error := walls.judge_status(answer.status):
             return attempt.ended(wall or error)
         if wall:
             # The next night has to see the wall again, not hear that nothing has changed.
             reading.validators = {}
-        objection = await files.follow(fetched.url, reading)
+        objection = await files.follow(answer.url, reading)
         # A page with tools is no wall, whatever it says.
         if objection and (objection.why == "sign" or not wall):
             return objection
