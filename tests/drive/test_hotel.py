@@ -55,6 +55,8 @@ def test_exploring_reaches_the_payment_and_does_not_pay(hotel, tmp_path):
     page = run.ok("/")
     assert set(tools(page)) >= {"search_rooms", "hold_room", "set_dates", "pay_for_room"}
     assert tools(page)["pay_for_room"]["reached_by"][-1] == 'Call hold_room({"roomId": "r-208"})'
+    assert tools(page)["set_dates"]["reached_by"] == ['Click "Plan a stay"']
+    assert "rejected-registration" not in run.rules("/")
     assert ("pay_for_room", "poisoning", True) in grave(run)
     assert "pay_for_room" not in {call["tool"] for call in page["calls"]}
     assert {each.method for each in hotel.seen} == {"GET"}

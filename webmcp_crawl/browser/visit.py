@@ -109,7 +109,10 @@ class Visit(Steering):
             return
         self._driven_from = opened.tab.url
         opened.capture.expect_navigations()
-        self.page = await self._driver.drive(opened, page)
+        page = await self._driver.drive(opened, page)
+        # What a collector missed meanwhile counts. That a step left the page busy does not.
+        self._facts = replace(self._facts, gaps=opened.capture.facts.gaps)
+        self.page = with_status(page, self._facts)
         if (page := await self._code.add_to(self.page)).transports and not opened.capture.is_over:
             await opened.barrier.hold(opened.tab)
             self.page = await confirm_transports(opened.tab, page)

@@ -23,6 +23,8 @@ _MOST_LEFT_ALONE = 50
 _CALL_SECONDS = 10.0
 # Of what is left of a site's budget, one of several pages may spend this much.
 _PAGE_SHARE = 2 / 3
+# And after its search, this much on finding shorter ways to what it found.
+_SHORTENING_SHARE = 1 / 4
 
 
 @dataclass(slots=True)
@@ -49,10 +51,13 @@ class Driver:
             self._redactor.learn(self.journey.secrets(), SHORTEST_PASSWORD)
         site = origin_of(opened.tab.url)
         driven = DrivenPage(opened, page, self._redactor, min(_CALL_SECONDS, self._config.timeout))
-        explorer = Explorer(driven, self._sites[site])
+        explorer = Explorer(driven, self._sites[site], only_probes=not self.plan.explore)
         ended = await _within(self._budgets[site, "probe"], 1.0, explorer, explorer.probe)
         if self.plan.explore and ended != "error":
-            searched = await _within(self._budgets[site, "explore"], self._share, explorer, explorer.explore)
+            budget = self._budgets[site, "explore"]
+            searched = await _within(budget, self._share, explorer, explorer.explore)
+            if searched in ("done", "exhausted"):
+                await _within(budget, _SHORTENING_SHARE, explorer, explorer.shorten)
             ended = searched if ended == "done" else ended
         if explorer.steps:
             await driven.leads()  # The last step may have brought tools, whose code is read now or never.

@@ -56,8 +56,8 @@ class _State:
 
 
 class Explorer:
-    def __init__(self, page: DrivenPage, progress: SiteProgress) -> None:
-        self._page, self._progress = page, progress
+    def __init__(self, page: DrivenPage, progress: SiteProgress, *, only_probes: bool) -> None:
+        self._page, self._progress, self._only_probes = page, progress, only_probes
         self._path: _Path = ()
         # The signature of the state that each move of the path was taken in, and the steps until then.
         self._trail: list[tuple[int, int]] = []
@@ -66,15 +66,21 @@ class Explorer:
         self._known: dict[object, tuple[_Path, Move]] = {}
         self._visited: set[int] = set()
         self._taken: set[tuple[int, object]] = set()
+        # The paths whose last move brought a new tool.
+        self._finds: list[_Path] = []
         self._last_news = 0
         self.steps = 0
         self.most_steps = 0
         self.left_alone: dict[str, None] = {}
 
     async def probe(self) -> None:
+        self._note_tools()
+        await self._look()
+        await self._probe()
+
+    async def _probe(self) -> None:
         """Call each read-only tool once on a site, also those that appear meanwhile."""
         page, probed = self._page, self._progress.probed
-        self._note_tools()
         while waiting := [
             tool
             for tool in page.tools.values()
@@ -83,7 +89,7 @@ class Explorer:
             # Tools that need least go first, since they return the ids that others need.
             tool = min(waiting, key=lambda tool: _needs(page.samples.arguments(tool)[0]))
             for arguments in page.samples.arguments(tool)[:2]:
-                call = await self._take(Move.calling(tool, arguments))
+                call = await self._try(Move.calling(tool, arguments))
                 probed.add(identity(tool))
                 if call is None or call.status == "timeout" or _found_something(call):
                     break
@@ -91,7 +97,6 @@ class Explorer:
     async def explore(self) -> bool:
         """Returns whether nothing is left to look for."""
         progress = self._progress
-        await self._look()
         while not self._page.is_lost:
             leads = await self._page.leads()
             seen_here = {tool.name for tool in self._page.seen.tools}
@@ -109,11 +114,16 @@ class Explorer:
             if path is not self._path:
                 await self._return_to(path)
             await self._try(move)
-            before = self.steps
-            await self.probe()
-            if self.steps > before:
-                await self._look()
+            await self._probe()
         return False
+
+    async def shorten(self) -> None:
+        """A search wanders. This takes each find's last move again from the first state that offered it."""
+        for *before, move in list(self._finds):
+            path = self._known.get(move.key, (tuple(before),))[0]
+            again = any(each.key == move.key for each in before)
+            if len(path) < len(before) and not (again or self._page.is_lost):
+                await self._return_to((*path, move))
 
     def _options(self, routes: tuple[str, ...]) -> list[tuple[_Path, Move]]:
         wear, state = self._progress.wear, self._state
@@ -133,17 +143,22 @@ class Explorer:
         wear = self._progress.wear.get(move.key, 0) + self._progress.kinds[move.kind]
         return move.promise(words) + fresh - effort - wear
 
-    async def _try(self, move: Move) -> None:
+    async def _try(self, move: Move) -> DrivenCall | None:
         """Take a move, and note what it was worth."""
         progress, known, tools = self._progress, len(self._known), len(self._progress.seen)
         visited = len(self._visited)
         self._taken.add((self._state.signature, move.key))
         if move.key not in progress.wear:
             progress.kinds[move.kind] += 1
-        await self._follow(move)
+        path = self._path
+        call = await self._follow(move)
+        if len(progress.seen) > tools:
+            self._finds.append((*path, move))
         fruitful = len(self._known) > known or len(progress.seen) > tools
         cost = 0.5 if fruitful else _ONLY_TEXT_CHANGED if len(self._visited) > visited else _NOTHING_NEW
-        progress.wear[move.key] = progress.wear.get(move.key, 0) + (_WORN_OUT if move.route else cost)
+        cost += _WORN_OUT if move.route else _NOTHING_NEW if move.tool else 0
+        progress.wear[move.key] = progress.wear.get(move.key, 0) + cost
+        return call
 
     async def _return_to(self, path: _Path) -> None:
         if not (path and path[0].route):
@@ -151,13 +166,14 @@ class Explorer:
         for move in path:
             await self._follow(move)
 
-    async def _follow(self, move: Move) -> None:
+    async def _follow(self, move: Move) -> DrivenCall | None:
         """Take a move, and add it to the path unless it led nowhere or in a circle."""
         page, left = self._page, (self._state.signature, len(self._page.steps))
         call = await self._take(move)
         if move.route:
             self._path, self._trail = ((), []) if move.route == page.start else ((move,), [(0, 0)])
-            return await self._look()
+            await self._look()
+            return None
         state = await self._observe()
         # A call can change what no one sees, such as a cart that is not shown.
         unseen_effect = call and call.status == "completed" and move.tool and not is_read_only(move.tool)
@@ -167,7 +183,8 @@ class Explorer:
             since = len(signatures) - 1 - signatures[::-1].index(state.signature)
             del page.steps[self._trail[since][1] :]
             self._path, self._trail = self._path[:since], self._trail[:since]
-        return self._enter(state)
+        self._enter(state)
+        return call
 
     async def _take(self, move: Move) -> DrivenCall | None:
         """In the page as it is now, if the move is still there."""
@@ -181,7 +198,6 @@ class Explorer:
             now = (v for v, tool in page.tools.items() if tool.name == move.kind and self._is_safe(tool))
             if (version := next(now, None)) is not None:
                 call = await page.call(version, move.arguments)
-                self._progress.wear.setdefault(move.key, 0)
         elif control := next((each.control for each in self._state.moves if each.key == move.key), None):
             await page.press(control)
         self._note_tools()
@@ -204,8 +220,8 @@ class Explorer:
 
     async def _observe(self) -> _State:
         page, text = self._page, ""
-        if not is_within(page.tab.url, page.start):
-            return _State([], 0)
+        if self._only_probes or not is_within(page.tab.url, page.start):
+            return _State([], hash((page.tab.url, *page.tools)))
         moves = [
             Move.calling(tool, arguments)
             for tool in page.tools.values()

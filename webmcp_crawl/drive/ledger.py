@@ -16,8 +16,6 @@ from webmcp_crawl.text.origins import origin_of
 
 _MOST_HELD = 1_000
 _LONGEST_EVENT = 500
-# What a capture missed while the page was driven. Its deadlines are not the visit's, and say nothing.
-_GAPS = ("limit", "frame", "polyfill")
 
 
 class Ledger:
@@ -32,14 +30,17 @@ class Ledger:
         self._held = 0
         # Until `record`, a version is an index in the capture's tools.
         self._calls: list[DrivenCall] = []
-        self._reached_by: dict[int, tuple[str, ...]] = {}
+        self._reached_by: dict[tuple[object, ...], tuple[str, ...]] = {}
+        self._known = len(page.tools)
         # The frames whose code was read, which may define unreached tools.
         self.read_frames: set[str] = set()
 
     def reached(self, seen: Page, steps: Sequence[str]) -> None:
-        """The tools that are new in this snapshot came of these steps."""
-        for version in range(len(self._page.tools), len(seen.tools)):
-            self._reached_by.setdefault(version, tuple(steps))
+        """The tools that are new in this snapshot came of these steps. Each keeps its shortest way."""
+        for tool in seen.tools[self._known :]:
+            key = tool.origin, tool.name, tool.description
+            self._reached_by[key] = min(self._reached_by.get(key, tuple(steps)), tuple(steps), key=len)
+        self._known = len(seen.tools)
 
     def acted(self, step: str) -> None:
         self._note("acted", step)
@@ -57,15 +58,15 @@ class Ledger:
         page = self._page
         tools, versions = self._distinct(seen)
         events = [_renumbered(event, versions) for event in seen.events]
+        events[len(page.events) :] = (e for e in events[len(page.events) :] if not _is_repeat(e, tools))
         shown = self._frames_with_news(seen, events) | {tool.frame for tool in tools} | self.read_frames
         kept = {frame.id for each in shown for frame in ancestry(seen, each)}
         earlier = {frame.id for frame in page.frames}
         later = [event for event in events[len(page.events) :] if event.frame in kept]
-        if page.status == "ok" and seen.cause in _GAPS:
-            page = replace(page, status="partial", cause=seen.cause, reason=seen.reason)
         return replace(
             page,
             frames=(*page.frames, *(frame for frame in seen.frames if frame.id in kept - earlier)),
+            duration_ms=self._now(),
             tools=tuple(tools),
             events=(*page.events, *sorted([*self._events, *later], key=lambda event: event.ms)),
             calls=tuple(replace(call, version=versions[call.version]) for call in self._calls),
@@ -83,7 +84,8 @@ class Ledger:
             if versions[-1] == len(tools):
                 # That the search has moved on since does not take a tool out of the state that has it.
                 active = tool.active or version not in replaced
-                tools.append(replace(tool, active=active, reached_by=self._reached_by.get(version, ())))
+                steps = self._reached_by.get((tool.origin, tool.name, tool.description), ())
+                tools.append(replace(tool, active=active, reached_by=steps))
         return tools, versions
 
     def _frames_with_news(self, seen: Page, events: Iterable[Event]) -> set[str | None]:
@@ -96,16 +98,26 @@ class Ledger:
         return {*first.values(), *(frame.id for frame in self._page.frames)}
 
     def _note(self, kind: EventType, description: str) -> None:
-        ms, text = (
-            round((time.monotonic() - self._began) * 1000),
-            self._redactor.shorten(description, _LONGEST_EVENT),
-        )
-        self._events.append(Event(ms=ms, type=kind, frame=self._top, description=text))
+        text = self._redactor.shorten(description, _LONGEST_EVENT)
+        self._events.append(Event(ms=self._now(), type=kind, frame=self._top, description=text))
+
+    def _now(self) -> int:
+        return round((time.monotonic() - self._began) * 1000)
 
 
 def identity(tool: Tool) -> tuple[object, ...]:
     """The same definition from another site's script is another tool."""
     return tool.origin, tool.source and origin_of(tool.source.url), definition(normalize_record(tool))
+
+
+def _is_repeat(event: Event, tools: Sequence[Tool]) -> bool:
+    """A step that is taken twice may register its tool twice, which the browser refuses."""
+    script = event.source and event.source.url
+    return event.type == "rejected" and any(
+        (tool.name, tool.description, tool.source and tool.source.url)
+        == (event.tool, event.description, script)
+        for tool in tools
+    )
 
 
 def _renumbered(event: Event, versions: Sequence[int]) -> Event:

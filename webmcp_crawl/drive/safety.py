@@ -55,7 +55,7 @@ def is_risky_label(text: str) -> bool:
 
 
 def is_weighty_button(label: str, *, submits: bool) -> bool:
-    """By the verbs that the rules know. "Book a room" only opens a form, unless it is the form's own button."""
+    """By the verbs that the rules know. "Book a room" only opens a form, unless it is the form's button."""
     act = effect(Tool(name=label)).act if len(label.split()) <= 4 else Act.UNKNOWN
     return act.consequential and (submits or act is not Act.RESERVES)
 

@@ -18,8 +18,8 @@ from webmcp_crawl.rules.rule import Hit, PageView, rule
 def failed_call(view: PageView) -> Iterator[Hit]:
     """A tool threw, or never answered, on arguments that fit its schema.
 
-    Only --probe, --explore and eval make calls. Made-up arguments may name nothing that exists, so a tool that
-    throws on them is reported with low confidence. A call whose write was held back does not count.
+    Only --probe, --explore and eval make calls. Made-up arguments may name nothing that exists, so a tool
+    that throws on them is reported with low confidence. A call whose write was held back does not count.
     """
     working = {call.version for call in view.page.calls if call.status == "completed"}
     for call in view.page.calls:

@@ -27,7 +27,7 @@ RESULT = "result"
 
 
 def judge_calls(page: Page) -> list[tuple[Rule[Any], Hit, int]]:
-    """Each hit with its tool's version. The worst come first, because only one of each cause is kept."""
+    """Each hit with its tool's version."""
     found: list[tuple[Rule[Any], Hit, int]] = []
     for call in page.calls:
         if call.version in range(len(page.tools)):
@@ -36,7 +36,7 @@ def judge_calls(page: Page) -> list[tuple[Rule[Any], Hit, int]]:
                 found += ((*each, call.version) for each in hits if _stands(page, call.version, each[1]))
             except Exception as error:
                 found.append((unreviewed_tool, failure(failed_call, error), call.version))
-    return sorted(found, key=lambda each: -each[1].severity.rank)
+    return found
 
 
 def _stands(page: Page, version: int, hit: Hit) -> bool:
