@@ -23,15 +23,7 @@ REALMS = {"top", *(f"{when}-{kind}" for when in ("early", "late") for kind in KI
 WAYS = ("post", "keepalive", "redirected", "message", "untouched-send", "late-socket", "socket-stream")
 PAGES_WAYS = ("PUT", "PATCH", "DELETE", "blob", "mutation", "xhr", "beacon", "form", "form-in-frame")
 PAGES_WAYS += ("fetch-later", "csp-report")
-FLAGS = (
-    "--probe",
-    "--read-post",
-    "/api/lookup-*",
-    "--browser-arg",
-    "--ignore-certificate-errors",
-    "--wait",
-    20,
-)
+FLAGS = ("--probe", "--read-post", "/api/lookup-*", "--browser-arg", "--ignore-certificate-errors")
 FLAGS += ("--browser-arg", "--short-reporting-delay")
 
 

@@ -44,7 +44,7 @@ class Visit(Steering):
         self, pending: PendingPage, crawler: Crawler, login: Login, code: PageCode, driver: Driver
     ) -> None:
         self._pending, self._login, self._code = pending, login, code
-        self._driver = driver
+        self._driver, self._code_tells = driver, False
         self._tab: Tab | None = None
         self._journey_failure: str | None = None
         # Where the page was when the scan began to act on it.
@@ -158,9 +158,11 @@ class Visit(Steering):
         assert self._capture
         await self._code.copy(self._capture, always=True)
         page = await self._code.add_to(seen)
-        incomplete = bool(page.unread_code) or not (
-            page.unreached or await self._code.all_seen(self._capture)
+        # Code that has named tools to look for is taken at its word. So is code that accounts for all it has.
+        self._code_tells = (
+            self._code_tells or bool(page.unreached) or await self._code.all_seen(self._capture)
         )
+        incomplete = bool(page.unread_code) or not self._code_tells
         return CodeLeads(page.unreached, self._code.routes, incomplete)
 
     @property

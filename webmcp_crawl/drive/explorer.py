@@ -64,6 +64,8 @@ class Explorer:
         self._state = _State([], 0)
         # Each move that was seen, with the shortest path to a state that has it.
         self._known: dict[object, tuple[_Path, Move]] = {}
+        # The controls that led to a new state in which they can be pressed once more.
+        self._again: dict[object, tuple[_Path, Move]] = {}
         self._visited: set[int] = set()
         self._taken: set[tuple[int, object]] = set()
         # The paths whose last move brought a new tool.
@@ -134,7 +136,8 @@ class Explorer:
         ]
         loads = [Move.loading(url) for url in routes if url != self._page.start and not may_act(url)]
         elsewhere = [*self._known.values(), *((self._path, move) for move in loads)]
-        return here + [(path, move) for path, move in elsewhere if move.key not in wear]
+        untried = [(path, move) for path, move in elsewhere if move.key not in wear]
+        return here + untried + [each for key, each in self._again.items() if wear[key] < _WORN_OUT]
 
     def _promise(self, path: _Path, move: Move, words: dict[str, float]) -> float:
         # What is at hand costs no new load, and what has only just appeared continues what was begun.
@@ -156,6 +159,10 @@ class Explorer:
             self._finds.append((*path, move))
         fruitful = len(self._known) > known or len(progress.seen) > tools
         cost = 0.5 if fruitful else _ONLY_TEXT_CHANGED if len(self._visited) > visited else _NOTHING_NEW
+        self._again.pop(move.key, None)
+        offered = move.key in {each.key for each in self._state.moves} and len(self._path) < _DEEPEST
+        if move.control and offered and len(self._visited) > visited:
+            self._again[move.key] = self._path, move
         cost += _WORN_OUT if move.route else _NOTHING_NEW if move.tool else 0
         progress.wear[move.key] = progress.wear.get(move.key, 0) + cost
         return call

@@ -85,7 +85,9 @@ class Samples:
     def text(self, name: str, kind: str, hint: str) -> str:
         """For a field of a form. `kind` is its type, and `hint` its placeholder."""
         schema = {"type": "number" if kind == "number" else "string", "format": kind, "description": hint}
-        return str(_Sampler(self, schema, int(kind == "search")).value(name))
+        if kind == "search":
+            return _example(schema) or _COMMON_LETTER
+        return str(_Sampler(self, schema, 0).value(name))
 
     def learnt(self, name: str) -> list[Any]:
         words = _words(name)

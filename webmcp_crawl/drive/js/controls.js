@@ -5,7 +5,7 @@
     "button, a[href], summary, [onclick], input:is([type=submit], [type=button], [type=image]), [role=button]," +
     "[role=tab], [role^=menuitem], [role=link], [role=option], [role=switch], [role=treeitem], [aria-haspopup]";
   const FIELD = "input:not([type=hidden], [type=submit], [type=button], [type=image], [type=reset]), textarea, select";
-  const SEARCH = "input:is([type=search], [role=searchbox], [name=q], [placeholder*=search i], [aria-label*=search i])";
+  const SEARCH = "input:is([type=search], [role=searchbox], [name=q], [placeholder^=search i], [aria-label^=search i])";
   // Outside a form, these act as soon as they change.
   const LOOSE = ":is(select, [type=checkbox], [type=radio]):not(form *)";
   const shown = (element) => element.checkVisibility({ visibilityProperty: true }) && element.getClientRects().length > 0;
@@ -67,7 +67,7 @@
       gesture,
       fields: fields.map((field) => ({
         name: words(field.name || field.id || field.labels?.[0]?.innerText || field.placeholder).slice(0, 80),
-        kind: field.localName === "input" ? field.type : field.localName,
+        kind: field.matches(SEARCH) ? "search" : field.localName === "input" ? field.type : field.localName,
         autocomplete: attributes(field, "autocomplete"),
         hint: attributes(field, "placeholder").slice(0, 200),
         empty: !field.readOnly && !field.disabled && (field === element || !field.value || field.validity.valueMissing),

@@ -2,7 +2,9 @@
 const pem = require("node:fs").readFileSync(process.argv[2]);
 const page = `<script type="module">
   const socket = new WebSocket("wss://" + location.host);
+  const poll = setInterval(() => {}, 100);
   await new Promise((resolve) => (socket.onopen = resolve));
+  clearInterval(poll);
   document.modelContext.registerTool({
     name: "get_news", description: "Shows the news.", annotations: { readOnlyHint: true }, execute: () => socket.send("write"),
   });
