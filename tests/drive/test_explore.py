@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.crawl import Scanned, tools
+from tests.support.crawl import Scanned, registers, tools
 from tests.support.web import Web
 
 
@@ -59,3 +59,11 @@ def test_a_spent_budget_is_stated_and_the_steps_are_the_same(explored, site, tmp
         return [event["description"] for event in page["events"] if event["type"] == "acted"]
 
     assert steps(page) == steps(explored.page("/states/"))[:3]
+
+
+def test_from_a_single_url_other_pages_are_tried_and_no_button(site, tmp_path):
+    site.route("/annex", registers("annex"))
+    url = site.route("/lobby", f'<a href="/annex">Annex</a><button>Ring</button>{registers("lobby")}')
+    page = Scanned(tmp_path, [url], "--explore").ok("/lobby")
+    assert tools(page)["annex"]["reached_by"] == ['Click "Annex"']
+    assert page["exploration"] == {"steps": 1, "ended": "done", "left_alone": []}

@@ -73,6 +73,8 @@ class Control:
             or (not self.href and is_weighty_button(self.label, submits=bool(self.fields)))
             or is_risky_address(self.href)
             or (asked and (is_risky_label(self.question) or "sure" in self.question))
+            # A form that asks only for an address signs up for mail.
+            or [field.kind for field in self.fields] == ["email"]
             or any(is_guarded(field.kind, field.autocomplete) for field in self.fields)
         )
 

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from playwright.async_api import Error as BrowserError
 
@@ -37,7 +38,7 @@ class Driver:
     def __init__(self, plan: DrivePlan, config: Config, *, several_pages: bool) -> None:
         self.plan, self._config = plan, config
         self.journey = Journey(plan.journey) if plan.journey else None
-        self._share = _PAGE_SHARE if several_pages else 1.0
+        self._several_pages = several_pages
         self._redactor = Redactor()
         self._sites: dict[str, SiteProgress] = defaultdict(SiteProgress)
         # Probing has a budget of its own, so that a long search on one page leaves no later page unprobed.
@@ -55,7 +56,8 @@ class Driver:
         ended = await _within(self._budgets[site, "probe"], 1.0, explorer, explorer.probe)
         if self.plan.explore and ended != "error":
             budget = self._budgets[site, "explore"]
-            searched = await _within(budget, self._share, explorer, explorer.explore)
+            search = partial(explorer.explore, only_page=not self._several_pages)
+            searched = await _within(budget, _PAGE_SHARE if self._several_pages else 1.0, explorer, search)
             if searched in ("done", "exhausted"):
                 await _within(budget, _SHORTENING_SHARE, explorer, explorer.shorten)
             ended = searched if ended == "done" else ended

@@ -41,6 +41,7 @@ class SiteProgress:
     """What has been done on a site, over all of its pages."""
 
     seen: set[str] = field(default_factory=set)
+    steps_without_news: int = 0
     probed: set[object] = field(default_factory=set)
     # By the key of each move that was taken.
     wear: dict[object, float] = field(default_factory=dict)
@@ -70,7 +71,6 @@ class Explorer:
         self._taken: set[tuple[int, object]] = set()
         # The paths whose last move brought a new tool.
         self._finds: list[_Path] = []
-        self._last_news = 0
         self.steps = 0
         self.most_steps = 0
         self.left_alone: dict[str, None] = {}
@@ -96,20 +96,24 @@ class Explorer:
                 if call is None or call.status == "timeout" or _found_something(call):
                     break
 
-    async def explore(self) -> bool:
-        """Returns whether nothing is left to look for."""
+    async def explore(self, *, only_page: bool) -> bool:
+        """Returns whether nothing is left to look for. From a scan's `only_page`, it follows links too."""
         progress = self._progress
         while not self._page.is_lost:
             leads = await self._page.leads()
             seen_here = {tool.name for tool in self._page.seen.tools}
             # A name that this page has shown is wanted only for another definition of it.
             wanted = [t for t in leads.unreached if t.name not in progress.seen - seen_here]
-            blind = (leads.incomplete or not progress.seen) and self.steps - self._last_news < _PATIENCE
+            patient = progress.steps_without_news < _PATIENCE
+            blind = patient and (leads.incomplete or not progress.seen)
             # Accepting lets other sites' scripts load, whose code nobody has read.
             banner = any(move.is_consent and move.key not in progress.wear for move in self._state.moves)
+            options = self._options(leads.routes)
             if not (wanted or blind or banner):
-                return True
-            if not (options := self._options(leads.routes)):
+                # Without a router, each page of a site may have code of its own.
+                further = patient and only_page and not leads.routes
+                options = [(path, move) for path, move in options if further and self._opens_a_page(move)]
+            if not options:
                 return not wanted
             words = weighted_words(wanted)
             path, move = max(options, key=lambda option: self._promise(option[0], option[1], words))
@@ -138,6 +142,11 @@ class Explorer:
         elsewhere = [*self._known.values(), *((self._path, move) for move in loads)]
         untried = [(path, move) for path, move in elsewhere if move.key not in wear]
         return here + untried + [each for key, each in self._again.items() if wear[key] < _WORN_OUT]
+
+    def _opens_a_page(self, move: Move) -> bool:
+        form = move.tool and move.tool.form
+        address = form.action if form and form.method == "get" else move.control.href if move.control else ""
+        return bool(address) and "#" not in address and move.key not in self._progress.wear
 
     def _promise(self, path: _Path, move: Move, words: dict[str, float]) -> float:
         # What is at hand costs no new load, and what has only just appeared continues what was begun.
@@ -199,6 +208,7 @@ class Explorer:
         if self.steps >= self.most_steps:
             raise OutOfSteps
         self.steps += 1
+        self._progress.steps_without_news += 1
         if move.route:
             await page.load(move.route)
         elif move.tool:
@@ -213,7 +223,7 @@ class Explorer:
     def _note_tools(self) -> None:
         if new := {tool.name for tool in self._page.seen.tools} - self._progress.seen:
             self._progress.seen |= new
-            self._last_news = self.steps
+            self._progress.steps_without_news = 0
 
     async def _look(self) -> None:
         self._enter(await self._observe())

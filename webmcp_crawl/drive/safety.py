@@ -19,7 +19,7 @@ _ORDERING = (
 )
 _RISKY = re.compile(
     rf"\b(?:{_LEAVING}|{_ORDERING}|pay|paypal|payment|buy|purchase|check ?out|donate|transfer|withdraw|refund"
-    r"|upgrade|bid|charge|sell|pre ?order|(?:book|order|reserve) (?:now|it|this)"
+    r"|upgrade|bid|charge|sell|acquire|pre ?order|(?:book|order|reserve) (?:now|it|this)"
     r"|delete|remove|erase|destroy|discard|trash|wipe|purge|deactivate|revoke|terminate|disconnect|unsubscribe"
     r"|close (?:\w+ )?account|(?:empty|clear) (?:\w+ )?(?:all|cart|basket|bag|data|history)|factory reset"
     r"|send|resend|publish|post|reply|invite|share|tweet|subscribe|sign up|register"
