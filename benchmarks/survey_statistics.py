@@ -1,9 +1,9 @@
 """Time and memory of what a survey does after the crawl, on generated nights of a screened survey.
 
-python -m benchmarks.survey_statistics --nights 2 --sites 1000000
+python -m benchmarks.survey_statistics --sites 1000000 --share 0.01
 
-One site in twenty has tools. The steps are those of one morning, for the last night, and each runs in a
-process of its own. The store takes about 1 kB a page and night in TMPDIR.
+The steps are those of the last night, with nothing cached, and each runs in a process of its own.
+The store takes about 1 kB a page and night in TMPDIR.
 """
 
 import argparse
@@ -51,27 +51,26 @@ def measure(*command: object) -> str:
     return f"{time.perf_counter() - began:7.1f} s wall {cpu:7.1f} s CPU {peak / 1e6:6.0f} MB"
 
 
-def _in_process(step: str, path: Path) -> tuple[object, ...]:
-    return "benchmarks.survey_statistics", "--store", path, "--in-process", step
-
-
-def prepare(path: Path, nights: int, sites: int) -> None:
-    """A store as it is when the last night's crawl has ended: only the earlier nights are in its cache."""
-    web = ("--nights", nights, "--sites", sites, "--share", 0.05, "--screen")
-    measure("benchmarks.survey_simulation", path, *web)
-    *earlier, last = Store(path).nights()
-    for night in earlier:
+def benchmark(path: Path, nights: int, sites: int, share: float) -> None:
+    measure(
+        "benchmarks.survey_simulation",
+        path,
+        "--nights",
+        nights,
+        "--sites",
+        sites,
+        "--share",
+        share,
+        "--screen",
+    )
+    for night in Store(path).nights():
         night.changes_file.touch()
-    aside = last.folder.path.rename(path / "aside")
-    measure(*_in_process("dashboard", path))
-    aside.rename(last.folder.path)
-
-
-def benchmark(path: Path) -> None:
     *_, before, last = (night.folder.path for night in Store(path).nights())
     size = sum(file.stat().st_size for file in last.glob("*.jsonl"))
     print(f"{size / 1e9:.2f} GB of records in the last night, {os.cpu_count()} cores", flush=True)
-    commands = {step: _in_process(step, path) for step in _STEPS} | {
+    own = "benchmarks.survey_statistics", "--store", path, "--in-process"
+    commands: dict[str, tuple[object, ...]] = {step: (*own, step) for step in _STEPS}
+    commands |= {
         "query": ("webmcp_crawl", "query", path, _QUERY),
         "diff": ("webmcp_crawl", "diff", before, last),
     }
@@ -83,6 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--nights", type=int, default=2)
     parser.add_argument("--sites", type=int, default=100_000)
+    parser.add_argument("--share", type=float, default=0.01, help="of sites with tools")
     parser.add_argument("--store", type=Path, help="a new folder in which to keep the generated store")
     parser.add_argument("--in-process", choices=_STEPS, help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -93,8 +93,7 @@ def main() -> None:
     if given.nights < 2:
         parser.error("--nights must be 2 or more, so that there is something to compare")
     with tempfile.TemporaryDirectory() as scratch:
-        prepare(given.store or Path(scratch), given.nights, given.sites)
-        benchmark(given.store or Path(scratch))
+        benchmark(given.store or Path(scratch), given.nights, given.sites, given.share)
 
 
 if __name__ == "__main__":

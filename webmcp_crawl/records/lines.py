@@ -25,7 +25,10 @@ class LineSet:
     """A set of lines that is kept on disk, so that a run of any size fits in memory."""
 
     def __init__(self) -> None:
-        self._digests = scratch_database("CREATE TABLE lines (digest BLOB PRIMARY KEY) WITHOUT ROWID; BEGIN")
+        # Digests land all over the table, so the cache has room for a million of them.
+        self._digests = scratch_database(
+            "PRAGMA cache_size = -32768; CREATE TABLE lines (digest BLOB PRIMARY KEY) WITHOUT ROWID; BEGIN"
+        )
 
     def add(self, line: bytes) -> bool:
         """Whether the line was new."""
