@@ -40,7 +40,7 @@ def members():
 
     def session(handler):
         # Longer than a page takes to count as idle.
-        time.sleep(0.5)
+        time.sleep(0.3)
         right = next(seen for seen in reversed(web.seen) if seen.method == "POST").body == PASSWORD.encode()
         handler.answer("", 200 if right else 401, {"Set-Cookie": f"sid={COOKIE}; HttpOnly"} if right else {})
 

@@ -91,8 +91,7 @@ async def _call(setup: Setup, request: _Request, as_json: bool) -> int:
     config = setup.config
     async with open_session(setup) as session:
         tab = await session.new_tab()
-        await tab.visit(request.target, config.timeout)
-        if failure := await session.take_journey(tab):
+        if failure := await session.visit(tab, request.target):
             raise Unreachable(failure)
         review = await tab.review()
         version = _choose(replace(review, page=session.with_status(tab, review.page)), request)

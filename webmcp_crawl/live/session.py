@@ -99,13 +99,21 @@ class LiveSession:
         page.on("close", lambda _: self._forget(page))
         return tab
 
+    async def visit(self, tab: Tab, target: Target) -> str | None:
+        """Load the page, take any journey, and wait for tools. Returns the journey's failure."""
+        if not (self._journey and self._journey.due):
+            await tab.visit(target, self.setup.config.timeout)
+            return None
+        await tab.load(target, self.setup.config.timeout)
+        return await self.take_journey(tab)
+
     async def take_journey(self, tab: Tab) -> str | None:
         """Run the journey, if one is due, in a tab that is loading. Returns why it failed, if it did."""
         if not (self._journey and self._journey.due):
             return None
         seconds = self.setup.config.timeout
         settle = partial(tab.capture.settle, seconds)
-        await settle()
+        await settle(wait=0)
         try:
             self._journey_failure = await self._journey.take(tab.page, tab.url, seconds, settle)
         finally:

@@ -49,8 +49,7 @@ async def _load(tabs: Tabs, blank: Sequence[tuple[GuardedTab, Target]]) -> None:
     """This runs in the background, because an MCP client waits only briefly for the server's first reply."""
     for guarded, target in blank:
         try:
-            await guarded.tab.visit(target, tabs.seconds)
-            if failure := await tabs.session.take_journey(guarded.tab):
+            if failure := await tabs.session.visit(guarded.tab, target):
                 logger.warning("%s", failure)
                 tabs.notices.append((f"The user's journey failed in tab {guarded.id}.", failure))
         except Unreachable as error:

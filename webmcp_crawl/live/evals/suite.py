@@ -45,17 +45,15 @@ class Suite:
         return replace(attempt, detail=session.redactor.text(attempt.detail))
 
     async def _try(self, session: LiveSession, case: Case) -> Attempt:
-        seconds = session.setup.config.timeout
         await session.start_afresh()
         tab = await session.new_tab()
         try:
-            await tab.visit(self.target, seconds)
+            await session.visit(tab, self.target)
         except Unreachable as error:
             self.evidence.add(Page(url=self.target.url, status="failed", cause="network", reason=str(error)))
             raise
-        trial = Trial(tab, seconds, self.like_chrome)
+        trial = Trial(tab, session.setup.config.timeout, self.like_chrome)
         try:
-            await session.take_journey(tab)
             page = session.with_status(tab, (await tab.review()).page)
             if page.cause in ("journey", "login", "http"):
                 raise Unreachable(f"{self.target.url}: {page.reason}")
