@@ -112,9 +112,9 @@ def test_the_default_transport_is_open_to_any_site_that_frames_the_page(site, tm
         is_open = TRANSPORTS[next(name for name in TRANSPORTS if f"/{name}-" in url)][2]
         found = [f["severity"] for f in run.findings if (f["page"], f["rule"]) == (url, "open-transport")]
         edges = [(edge["tool"], edge["to_origin"], edge["delivered"]) for edge in run.page(url)["reach"]]
-        assert (found, edges) == ((["medium"], [("find_book", "*", bool(flags))]) if is_open else ([], [])), (
-            url
-        )
+        # With its policy, the page serves tools only in a browser that has no WebMCP.
+        confirmed = bool(flags) and "no-policy" not in url
+        assert (found, edges) == ((["medium"], [("find_book", "*", confirmed)]) if is_open else ([], [])), url
         assert not run.rules(url) & {"unavailable-to-agents", "tool-hijacked"}
 
 

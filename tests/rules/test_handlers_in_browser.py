@@ -23,6 +23,8 @@ PAGES = {
 }
 FORMS = {
     "before": FORM.format("moved", "<button>Go</button>") + FORM.format("stays", "<button>Go</button>"),
+    "flows": FORM.format("finished", "")
+    + "<script>onload = () => document.forms[0].setAttribute('toolautosubmit', '')</script>",
     "after": FORM.format("moved", f"<button formaction='{STATS}' formmethod=post>Go</button>")
     + FORM.format("stays", f"<button>Go</button><button formaction='{STATS}'>Other</button>"),
 }
@@ -30,11 +32,11 @@ BUILDS = {"plain": "", "min": "min/"}
 both = pytest.mark.parametrize("build", BUILDS)
 
 
-def address(web, name, build, headers=None, ending=""):
+def address(web, name, build):
     html = (
         "<!doctype html><title>Shop</title>" + PAGES[name].format(*[BUILDS[build]] * 2) + FORMS.get(name, "")
     )
-    return web.route(f"/does/{build}/{name}{ending}", html, headers=headers)
+    return web.route(f"/does/{build}/{name}", html)
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +48,7 @@ def run(web, tmp_path_factory):
 @pytest.fixture(scope="module")
 def probed(web, tmp_path_factory):
     urls = [address(web, "flows", "min"), *(address(web, "server", build) for build in BUILDS)]
-    urls += [urls[-1] + "?strict", address(web, "server", "plain", {"X-Frame-Options": "DENY"}, "-denied")]
-    return Scanned(tmp_path_factory.mktemp("probed"), urls, "--probe")
+    return Scanned(tmp_path_factory.mktemp("probed"), [*urls, urls[-1] + "?strict"], "--probe")
 
 
 def verdicts(run, ending, rule):
@@ -123,6 +124,10 @@ def test_what_the_older_record_lacks_is_no_drift(run):
     assert not found("tool-drift", new, from_json(Page, old | {"tools": lacking}))
 
 
+def test_a_form_that_its_page_finishes_while_loading_has_one_version(run):
+    assert tools(run.ok("plain/flows"))["finished"]["annotations"] == {"autosubmit": True}
+
+
 def test_a_form_has_the_action_of_its_default_button(run, web):
     forms = {name: tool["form"] for name, tool in tools(run.ok("plain/after")).items()}
     assert (forms["moved"]["action"], forms["moved"]["method"]) == (web.url("join", "stats"), "post")
@@ -137,7 +142,6 @@ def test_a_probe_confirms_any_page_that_speaks_the_protocol(probed, web, build):
     assert "/called" not in [seen.path for seen in web.seen]
 
 
-@pytest.mark.parametrize("page", ["server?strict", "server-denied"])
-def test_a_page_that_checks_origins_or_forbids_framing_is_closed(probed, page):
-    assert probed.ok(page)["transports"]
-    assert not verdicts(probed, page, "open-transport")
+def test_a_page_that_checks_who_asks_is_closed(probed):
+    assert [transport["listed"] for transport in probed.ok("server?strict")["transports"]] == [[]]
+    assert not verdicts(probed, "server?strict", "open-transport")

@@ -19,7 +19,13 @@ _MAX_ISSUES = 200
 def _only_grew(earlier: Tool, tool: Tool) -> bool:
     """Whether the new version has every word of the old, so that replacing it hides nothing."""
     as_registered = replace(earlier, input_schema=None, title=None, form=None, annotation_texts={})
-    if as_registered != replace(tool, input_schema=None):
+    # A page may finish its form with a script. The rules judge `autosubmit` on the version that stays.
+    hints = {
+        name: on
+        for name, on in tool.annotations.items()
+        if name in earlier.annotations or name != "autosubmit"
+    }
+    if as_registered != replace(tool, input_schema=None, annotations=hints):
         return False
     old, new = (set(STRING.findall(json.dumps(version.input_schema))) for version in (earlier, tool))
     return old <= new

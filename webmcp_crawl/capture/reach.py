@@ -70,9 +70,16 @@ def with_transports(page: Page, transports: Sequence[Transport]) -> Page:
     for transport in transports:
         if transport.open and (frame := page.frame(transport.frame)):
             listed = transport.listed or ()
-            names = dict.fromkeys([*(tool.name for tool in page.tools if tool.frame == frame.id), *listed])
+            names = [tool.name for tool in page.tools if tool.frame == frame.id]
+            # A browser without WebMCP refuses nothing, and there the library serves these too.
+            names += [event.tool for event in page.events if event.tool and _was_forbidden(event, frame)]
             edges += [
                 Reach(tool=name, from_origin=frame.origin, to_origin=ANY, delivered=name in listed)
-                for name in names
+                for name in (*names, *listed)
             ]
     return replace(page, transports=tuple(transports), reach=tuple(dict.fromkeys(edges)))
+
+
+def _was_forbidden(event: Event, frame: Frame) -> bool:
+    forbidden = (event.error or "").startswith(("NotAllowedError", "SecurityError"))
+    return forbidden and (event.type, event.frame) == ("rejected", frame.id)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from webmcp_crawl.normalize import normalize_tool
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.records.tool import Tool
+from webmcp_crawl.records.transport import ANY
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 from webmcp_crawl.rules.traits.effect import effect
 from webmcp_crawl.rules.traits.verbs import Act
@@ -33,9 +33,13 @@ def open_transport(view: PageView) -> Iterator[Hit]:
     page = view.page
     for transport in page.transports:
         frame = page.frame(transport.frame)
-        tools = {tool.name: tool for tool in page.tools if tool.frame == transport.frame}
-        tools = {name: normalize_tool({"name": name}) for name in transport.listed or ()} | tools
-        if not (transport.open and frame and tools):
+        if not (transport.open and frame):
+            continue
+        seen = {tool.name: tool for tool in page.tools if tool.origin == frame.origin}
+        names = (
+            edge.tool for edge in page.reach if (edge.from_origin, edge.to_origin) == (frame.origin, ANY)
+        )
+        if not (tools := {name: seen.get(name) or Tool(name=name) for name in names}):
             continue
         writing = sorted(name for name, tool in tools.items() if _writes(tool))
         count = f"{len(tools):,} tool{'s' * (len(tools) > 1)}"

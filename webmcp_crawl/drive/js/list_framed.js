@@ -36,6 +36,8 @@
     // The page may start its server, and register its tools, at any time.
     setInterval(ask, 200);
     setTimeout(resolve, patience, []);
+    // Whoever frames a page decides whether the browser lets it register.
+    frame.allow = "tools";
     frame.src = url;
     document.body.append(frame);
   });
