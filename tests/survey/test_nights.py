@@ -69,14 +69,15 @@ def story(tmp_path_factory):
         serve(private=offering())
         told.second = night(SECOND, "--concurrency", "2", "--fail-on", "high")
 
-        # On the third, whichever page opens first outlasts the budget.
+        # On the third, whichever page opens first outlasts the budget. Among a few sites, the quickest
+        # robots.txt would decide which that is.
         def slowly(handler):
             time.sleep(max(0.0, ready.setdefault("at", time.monotonic() + 3) - time.monotonic()))
             handler.answer(ATTACK)
 
         ready = {}
         serve(**dict.fromkeys(NAMES, slowly))
-        told.cut_short = night(THIRD, "--concurrency", "1", "--time-budget", "3")
+        told.cut_short = night(THIRD, "--concurrency", "1", "--time-budget", "3", "--ignore-robots")
         serve(plain=offering(), private=offering(), gains=SEARCH, turns=ATTACK, flaky=ATTACK)
         told.third = night(THIRD, "--concurrency", "1", "--ignore-robots")
     return told
