@@ -15,7 +15,8 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
 WAIT = 1.5
-LIST_TOOLS = "async () => (await document.modelContext.getTools()).map((tool) => tool.name)"
+# A frame that is not allowed tools rejects the call.
+LIST_TOOLS = "async () => (await document.modelContext.getTools().catch(() => [])).map((tool) => tool.name)"
 
 
 def main(listed: str, out: str, at_once: str, executable: str, *switches: str) -> None:
