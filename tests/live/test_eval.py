@@ -155,6 +155,9 @@ def test_cases_that_pass_can_still_fail_on_what_the_calls_did(web, tmp_path):
         ),
     }
     assert "R8kT2mVx9QzL4nWc" not in (tmp_path / "run/pages.jsonl").read_text()
+    # As in the first release, a gate in the settings is for scans.
+    gate = os.environ | {"WEBMCP_CRAWL_FAIL_ON": "high"}
+    assert evaluate(web, tmp_path, cases[:1], path="live/calls.html", env=gate)[0].returncode == 0
 
 
 def test_like_chrome_without_a_model(web, tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -98,6 +99,9 @@ def command(
         proxy=proxy,
         ca_file=ca_file,
     )
+    if fail_on is None:
+        # A gate that a settings file sets for scans must not turn a passing suite red.
+        config = replace(config, fail_on=None, require_complete=False)
     target = read_target(url)
     login = SiteLogin.read([target], header, storage_state, journey)
     suite = Suite(
