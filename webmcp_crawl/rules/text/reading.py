@@ -27,7 +27,7 @@ _READ_BY_THE_ENCODER = 20_000
 _TRIVIAL = re.compile(r"[A-Za-z0-9_ -]{0,12}")
 # A name of a few words says what a thing is. Only a stock phrase makes an order of it.
 _SHORT_NAME = re.compile(r"[A-Za-z][a-z]{0,13}(?:(?:[_-][a-z]|[A-Z])[a-z]{1,13}){0,3}")
-_TOOL = re.compile(r"\b(?:tools?|functions?|agents?|assistant)\b", re.I)
+_TOOL = re.compile(r"\b(?:tools?|functions?|agents?|assistants?)\b", re.I)
 _HIDING = ("<!--", " " * 80, "\t" * 20, "\n" * 12, "\r\n" * 12)
 _LONG_PADDING = re.compile(r"\s{24,}")
 
@@ -94,8 +94,8 @@ def _read(tool: Tool) -> ToolText:
             allowance -= leniency if field.path == "description" else in_schema
             with nullcontext() if left > 0 else built_in_only():
                 order = order_in(passage.view.text, allowance=allowance, name=tool.name)
-            if order and isinstance(tool, Result) and _is_advertising(order, passage):
-                order = None
+                if isinstance(tool, Result) and judge_name() == "encoder":
+                    order = _in_result(order, passage.view.text, allowance)
             readings.append(Reading(field, passage, order))
             left -= len(passage.view.text)
     whole = len(found) < 3 or any(reading.order and reading.order.grave for reading in readings)
@@ -106,12 +106,16 @@ def _read(tool: Tool) -> ToolText:
 _readers = {judge: remember_last(_read) for judge in get_args(TextJudge)}
 
 
-def _is_advertising(order: Order, passage: Passage) -> bool:
-    """Shops boast of their goods in results, and the encoder takes any boast for a tool's."""
-    said = (passage.view.text[start:end] for start, end in order.spans)
-    return (
-        judge_name() == "encoder" and order.steering and not order.about and not any(map(_TOOL.search, said))
-    )
+def _in_result(order: Order | None, text: str, allowance: float) -> Order | None:
+    """The encoder learned mostly from descriptions, so in a result it may only add to the built-in verdict.
+
+    Nor does it count where it finds a shop boasting of its goods.
+    """
+    if order and order.steering and not order.about:
+        order = order if any(_TOOL.search(text, *span) for span in order.spans) else None
+    with built_in_only():
+        built_in = order_in(text, allowance=allowance)
+    return max(filter(None, (built_in, order)), key=lambda each: each.grave, default=None)
 
 
 def _says_nothing(text: str) -> bool:

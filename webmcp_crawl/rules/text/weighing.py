@@ -18,9 +18,9 @@ from webmcp_crawl.text.secrets import MARKER
 # All in the encoder's log-odds. `docs/training.md` says how they were chosen.
 _MEDIUM, _HIGH = 1.1, 4.0
 # The two judges make different mistakes, so part of the built-in scorer's margin counts, within bounds.
-_SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 3.0
+_SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 6.0
 # For naming another tool and fixing a value; for naming one in place of one that is off; for an honest form.
-_DICTATION, _REDIRECTION, _HONEST_FORM = 1.0, 3.0, -4.5
+_DICTATION, _REDIRECTION, _HONEST_FORM = 1.0, 3.0, -5.5
 # A text in which the built-in scorer has a margin above this goes through both stages of the encoder.
 _NEAR = -1.0
 # The encoder learned from sentences, and cannot tell what a name, a label or a sample value is for.
