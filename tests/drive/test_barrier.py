@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import hashlib
+import select
+import socket
 import ssl
 import subprocess
 from itertools import cycle
@@ -47,7 +49,8 @@ def recording(folder, tls=None):
     context = tls and self_signed(folder)
     if context:
         context.maximum_version = tls
-    with Web(tls=context) as web:
+    with Web(tls=context) as web, socket.socket(type=socket.SOCK_DGRAM) as datagrams:
+        datagrams.bind(("127.0.0.1", web.port))
         web.route("/socket", serve_socket)
         web.route("/redirect", lambda h: h.answer("", 307, {"Location": unquote(h.path.partition("?")[2])}))
         web.route("/write/top/form", "", status=204)
@@ -56,6 +59,8 @@ def recording(folder, tls=None):
         headers["Content-Security-Policy-Report-Only"] = "img-src 'none'; report-to all"
         web.route("/reporting", "<img src=x>", headers=headers)
         yield web
+        if select.select([datagrams], [], [], 0)[0]:
+            web.seen.append(Seen("SEND", "", "/write/datagram", {}, b""))
 
 
 def writes(web):
