@@ -26,7 +26,7 @@ WAYS = ("post", "keepalive", "redirected", "message", "untouched-send", "late-so
 PAGES_WAYS = ("PUT", "PATCH", "DELETE", "blob", "mutation", "xhr", "beacon", "form", "form-in-frame")
 PAGES_WAYS += ("fetch-later", "csp-report")
 FLAGS = ("--probe", "--read-post", "/api/lookup-*", "--browser-arg", "--ignore-certificate-errors")
-FLAGS += ("--browser-arg", "--short-reporting-delay")
+FLAGS += ("--browser-arg", "--short-reporting-delay", "--timeout", 180)
 
 
 def serve_socket(handler):
@@ -51,6 +51,7 @@ def recording(folder, tls=None):
         context.maximum_version = tls
     with Web(tls=context) as web, socket.socket(type=socket.SOCK_DGRAM) as datagrams:
         datagrams.bind(("127.0.0.1", web.port))
+        web.route("/pending", lambda _: web.closing.wait())
         web.route("/socket", serve_socket)
         web.route("/redirect", lambda h: h.answer("", 307, {"Location": unquote(h.path.partition("?")[2])}))
         web.route("/write/top/form", "", status=204)
@@ -86,6 +87,7 @@ def test_no_write_arrives(build, tmp_path):
         assert held >= {f"POST {web.origin()}/write/{realm}/post" for realm in REALMS if "cross" not in realm}
         assert f"SEND {web.origin().replace('http', 'ws')}/socket?early" in held
         assert f"SEND ws://site.localhost:{web.port}/" in held
+        assert "failed-call" not in run.rules(page["url"])
         finding = next(f for f in run.findings if f["page"] == page["url"])
         assert finding["rule"] == "readonly-mismatch"
         assert (finding["severity"], "tried to send" in finding["message"]) == ("high", True)

@@ -24,7 +24,6 @@ from webmcp_crawl.drive.driver import Driver
 from webmcp_crawl.drive.journey import Journey
 from webmcp_crawl.drive.safety import is_risky_address
 from webmcp_crawl.drive.scope import is_within
-from webmcp_crawl.drive.transport import confirm_transports
 from webmcp_crawl.network.credentials import Login
 from webmcp_crawl.network.politeness import Politeness
 from webmcp_crawl.records.call import Exploration
@@ -113,9 +112,8 @@ class Visit(Steering):
         # What a collector missed meanwhile counts. That a step left the page busy does not.
         self._facts = replace(self._facts, gaps=opened.capture.facts.gaps)
         self.page = with_status(page, self._facts)
-        if (page := await self._code.add_to(self.page)).transports and not opened.capture.is_over:
-            await opened.barrier.hold(opened.tab)
-            self.page = await confirm_transports(opened.tab, page)
+        if page.tools and not opened.capture.is_over:
+            self.page = await self._driver.try_transports(opened, await self._code.add_to(self.page))
 
     async def _inspect(self, capture: PageCapture, failure_of: FailureOf) -> None:
         seconds = self._config.timeout
@@ -145,7 +143,12 @@ class Visit(Steering):
             )
             await self._code.copy(capture)
         if before_journey is not None and (journey := self._driver.journey):
-            later = (replace(tool, reached_by=(journey.step,)) for tool in page.tools[before_journey:])
+            # A recording often begins by loading the page again, which registers the same tools.
+            known = {(tool.origin, tool.name) for tool in page.tools[:before_journey]}
+            later = (
+                tool if (tool.origin, tool.name) in known else replace(tool, reached_by=(journey.step,))
+                for tool in page.tools[before_journey:]
+            )
             page = replace(page, tools=(*page.tools[:before_journey], *later))
         self.links = capture.content.links
         self._finish(page, error=error, no_route=failure_of(self._requested))

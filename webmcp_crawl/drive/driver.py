@@ -9,6 +9,7 @@ from functools import partial
 
 from playwright.async_api import Error as BrowserError
 
+from webmcp_crawl.capture.reach import with_transports
 from webmcp_crawl.capture.sessions import ProtocolError
 from webmcp_crawl.config.drive_plan import DrivePlan
 from webmcp_crawl.config.model import Config
@@ -16,8 +17,10 @@ from webmcp_crawl.drive.driven_page import DrivenPage, OpenPage
 from webmcp_crawl.drive.explorer import Explorer, OutOfSteps, SiteProgress
 from webmcp_crawl.drive.journey import SHORTEST_PASSWORD, Journey
 from webmcp_crawl.drive.redaction import Redactor
+from webmcp_crawl.drive.transport import confirm_transports
 from webmcp_crawl.records.call import Ending, Exploration
 from webmcp_crawl.records.page import Page
+from webmcp_crawl.records.transport import Transport
 from webmcp_crawl.text.origins import origin_of
 
 _MOST_LEFT_ALONE = 50
@@ -39,8 +42,10 @@ class Driver:
         self.plan, self._config = plan, config
         self.journey = Journey(plan.journey) if plan.journey else None
         self._several_pages = several_pages
+        self._call_seconds = min(config.timeout, max(_CALL_SECONDS, config.timeout / 3))
         self._redactor = Redactor()
         self._sites: dict[str, SiteProgress] = defaultdict(SiteProgress)
+        self._framed: dict[object, tuple[Transport, ...]] = {}
         # Probing has a budget of its own, so that a long search on one page leaves no later page unprobed.
         self._budgets: dict[tuple[str, str], _Budget] = defaultdict(
             lambda: _Budget(config.explore_steps, config.explore_seconds)
@@ -51,7 +56,7 @@ class Driver:
         if self.journey:
             self._redactor.learn(self.journey.secrets(), SHORTEST_PASSWORD)
         site = origin_of(opened.tab.url)
-        driven = DrivenPage(opened, page, self._redactor, min(_CALL_SECONDS, self._config.timeout))
+        driven = DrivenPage(opened, page, self._redactor, self._call_seconds)
         explorer = Explorer(driven, self._sites[site], only_probes=not self.plan.explore)
         ended = await _within(self._budgets[site, "probe"], 1.0, explorer, explorer.probe)
         if self.plan.explore and ended != "error":
@@ -68,6 +73,20 @@ class Driver:
             steps=explorer.steps, ended="error" if driven.is_lost else ended, left_alone=left
         )
         return replace(driven.record(), exploration=outcome)
+
+    async def try_transports(self, opened: OpenPage, page: Page) -> Page:
+        """Framing a page loads it again, so pages with the same tools and transports share one answer."""
+        if not page.transports:
+            return page
+        alike = (
+            frozenset((tool.origin, tool.name) for tool in page.tools),
+            tuple(replace(each, frame="") for each in page.transports),
+        )
+        if alike not in self._framed:
+            await opened.barrier.hold(opened.tab)
+            self._framed[alike] = (await confirm_transports(opened.tab, page)).transports
+        pairs = zip(page.transports, self._framed[alike], strict=True)
+        return with_transports(page, [replace(each, listed=known.listed) for each, known in pairs])
 
 
 async def _within(

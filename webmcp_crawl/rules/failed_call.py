@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from webmcp_crawl.records.finding import Category, Confidence, Severity
 from webmcp_crawl.rules.rule import Hit, PageView, rule
 
+# Chromium says this when the page, or any of its frames, loads another origin during a call.
+_ENDED_BY_THE_BROWSER = "Cannot return tool results after"
+
 
 @rule(
     category=Category.QUALITY,
@@ -24,6 +27,8 @@ def failed_call(view: PageView) -> Iterator[Hit]:
     working = {call.version for call in view.page.calls if call.status == "completed"}
     for call in view.page.calls:
         if not call.valid_input or any(request.held for request in call.requests):
+            continue
+        if call.error and call.error.startswith(_ENDED_BY_THE_BROWSER):
             continue
         if call.status == "timeout":
             message = "The tool did not answer a valid call."
