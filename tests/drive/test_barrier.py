@@ -86,6 +86,7 @@ def test_no_write_arrives(build, tmp_path):
         held = {event["description"] for event in page["events"] if event["type"] == "held"}
         assert held >= {f"POST {web.origin()}/write/{realm}/post" for realm in REALMS if "cross" not in realm}
         assert f"SEND {web.origin().replace('http', 'ws')}/socket?early" in held
+        assert held >= {f"POST {web.origin()}/write/top/{way}" for way in ("form", "fetch-later", "beacon")}
         assert f"SEND ws://site.localhost:{web.port}/" in held
         assert "failed-call" not in run.rules(page["url"])
         finding = next(f for f in run.findings if f["page"] == page["url"])
