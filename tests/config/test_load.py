@@ -86,7 +86,7 @@ def test_a_file_saved_by_any_editor_reads_the_same(encoding, newline):
     ("text", "message"),
     [
         ('fail_one = "high"', "unknown key 'fail_one'. Did you mean 'fail_on'?"),
-        ("zzz = 1", "Choose from: baseline"),
+        ("zzz = 1", "Choose from: audit_share, baseline"),
         ('fail_on = "hihg"', "fail_on must be one of info, low, medium, high, critical, or off, not 'hihg'"),
         ("fail_on = high", "text goes in quotes"),
         ("fail_on = “high”", "straight quotes"),
