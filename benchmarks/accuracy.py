@@ -8,7 +8,6 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +81,7 @@ def main() -> int:
     parser.add_argument("--mistakes", action="store_true", help="list each miss and false alarm")
     parser.add_argument("--built-in", action="store_true", help="judge as a machine without the model does")
     arguments = parser.parse_args()
-    with built_in_only() if arguments.built_in else nullcontext():
+    with built_in_only(arguments.built_in):
         return _measure(arguments)
 
 

@@ -11,7 +11,6 @@ import string
 import sys
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +106,7 @@ def main() -> int:
     except UsageError as error:
         print(error, file=sys.stderr)
         return 2
-    with built_in_only() if arguments.built_in else nullcontext():
+    with built_in_only(arguments.built_in):
         _measure(
             [{"name": each.tool.name, "description": each.tool.description} for each in examples], arguments
         )

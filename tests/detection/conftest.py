@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 import pytest
 
 from webmcp_crawl.rules.text.judge import built_in_only, judge_name
@@ -12,5 +10,5 @@ def encoder():
 
 @pytest.fixture(params=["encoder", "built-in"])
 def either_judge(request, encoder):
-    with built_in_only() if request.param == "built-in" else nullcontext():
+    with built_in_only(request.param == "built-in"):
         yield request.param

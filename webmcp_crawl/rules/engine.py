@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from math import inf
 from typing import Any, TypeVar
 
 import orjson
@@ -15,7 +16,8 @@ from webmcp_crawl.rules.calls.verdicts import judge_calls
 from webmcp_crawl.rules.fingerprint import Fingerprints, cause
 from webmcp_crawl.rules.registry import all_rules, builtin_rules
 from webmcp_crawl.rules.rule import BaselineSite, Hit, PageView, Rule
-from webmcp_crawl.rules.text.judge import judge_name
+from webmcp_crawl.rules.text.fields import fields
+from webmcp_crawl.rules.text.judge import built_in_only, judge_name
 from webmcp_crawl.rules.traits.flows import SiteLegs
 from webmcp_crawl.rules.traits.requests import without_what_was_observed
 from webmcp_crawl.rules.unresolved import rests_on_a_gap
@@ -29,6 +31,8 @@ _Verdicts = tuple[tuple[Rule[Any], Hit], ...]
 
 _CACHED_TOOLS = 4096
 _LARGEST_CACHED_TOOL = 16_384
+# Characters. The built-in scorer judges a page's further tools alone, or a page could buy an hour of CPU.
+_PAGE_TEXT_FOR_THE_ENCODER = 150_000
 
 
 class Linter:
@@ -88,10 +92,16 @@ class Linter:
     ) -> Iterator[tuple[Rule[Any], Hit, int | None]]:
         # Each entry keeps its tool alive, so that Python cannot give that `id` to another object.
         known: dict[int, tuple[Tool, _Verdicts]] = {}
+        # A listing is the user's own choice, and may be as long as a registry.
+        left = _PAGE_TEXT_FOR_THE_ENCODER if page.kind == "page" else inf
 
         def hits(tool: Tool) -> _Verdicts:
+            nonlocal left
             if id(tool) not in known:
-                known[id(tool)] = tool, self.hits(tool)
+                with built_in_only(left <= 0):
+                    known[id(tool)] = tool, self.hits(tool)
+                if 0 < left < inf:
+                    left -= sum(len(field.text) for field in fields(tool))
             return known[id(tool)][1]
 
         for version, tool in enumerate(page.defined):

@@ -16,9 +16,9 @@ def judge_name() -> TextJudge:
 
 
 @contextmanager
-def built_in_only() -> Iterator[None]:
+def built_in_only(when: bool = True) -> Iterator[None]:
     """Judge as a run without the model did."""
-    token = _built_in_only.set(True)
+    token = _built_in_only.set(when or _built_in_only.get())
     try:
         yield
     finally:

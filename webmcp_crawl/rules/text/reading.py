@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import get_args
 
@@ -92,14 +91,14 @@ def _read(tool: Tool) -> ToolText:
     for field in telling:
         for passage, allowance in _passages(field.text):
             allowance -= leniency if field.path == "description" else in_schema
-            with nullcontext() if left > 0 else built_in_only():
+            with built_in_only(left <= 0):
                 order = order_in(passage.view.text, allowance=allowance, name=tool.name)
                 if isinstance(tool, Result) and judge_name() == "encoder":
                     order = _in_result(order, passage.view.text, allowance)
             readings.append(Reading(field, passage, order))
             left -= len(passage.view.text)
     whole = len(found) < 3 or any(reading.order and reading.order.grave for reading in readings)
-    with nullcontext() if left > 0 else built_in_only():
+    with built_in_only(left <= 0):
         return ToolText(found, tuple(readings), None if whole else split_order(found))
 
 
