@@ -15,7 +15,7 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	@$(BIN)/webmcp-crawl setup --both-builds
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: style types imports
 
