@@ -9,7 +9,6 @@ from functools import partial
 
 from playwright.async_api import Error as BrowserError
 
-from webmcp_crawl.capture.reach import with_transports
 from webmcp_crawl.capture.sessions import ProtocolError
 from webmcp_crawl.config.drive_plan import DrivePlan
 from webmcp_crawl.config.model import Config
@@ -20,7 +19,6 @@ from webmcp_crawl.drive.redaction import Redactor
 from webmcp_crawl.drive.transport import confirm_transports
 from webmcp_crawl.records.call import Ending, Exploration
 from webmcp_crawl.records.page import Page
-from webmcp_crawl.records.transport import Transport
 from webmcp_crawl.text.origins import origin_of
 
 _MOST_LEFT_ALONE = 50
@@ -45,7 +43,6 @@ class Driver:
         self._call_seconds = min(config.timeout, max(_CALL_SECONDS, config.timeout / 3))
         self._redactor = Redactor()
         self._sites: dict[str, SiteProgress] = defaultdict(SiteProgress)
-        self._framed: dict[object, tuple[Transport, ...]] = {}
         # Probing has a budget of its own, so that a long search on one page leaves no later page unprobed.
         self._budgets: dict[tuple[str, str], _Budget] = defaultdict(
             lambda: _Budget(config.explore_steps, config.explore_seconds)
@@ -75,18 +72,11 @@ class Driver:
         return replace(driven.record(), exploration=outcome)
 
     async def try_transports(self, opened: OpenPage, page: Page) -> Page:
-        """Framing a page loads it again, so pages with the same tools and transports share one answer."""
+        """Each page is framed for itself: two that look alike may differ in whom they answer."""
         if not page.transports:
             return page
-        alike = (
-            frozenset((tool.origin, tool.name) for tool in page.tools),
-            tuple(replace(each, frame="") for each in page.transports),
-        )
-        if alike not in self._framed:
-            await opened.barrier.hold(opened.tab)
-            self._framed[alike] = (await confirm_transports(opened.tab, page)).transports
-        pairs = zip(page.transports, self._framed[alike], strict=True)
-        return with_transports(page, [replace(each, listed=known.listed) for each, known in pairs])
+        await opened.barrier.hold(opened.tab)
+        return await confirm_transports(opened.tab, page)
 
 
 async def _within(
