@@ -49,7 +49,9 @@ def test_each_change_is_in_one_list_however_nights_end(command, tmp_path, attemp
     (tmp_path / "sites.txt").write_text("http://unused.localhost:1/\n")
     for day, reached, ending, statuses in [(1, 3, "finished", OK), *attempts, (5, 3, "finished", OK)]:
 
-        def crawl(store, night, history, job, cluster, day=day, reached=reached, ending=ending, statuses=statuses):
+        def crawl(
+            store, night, history, job, cluster, day=day, reached=reached, ending=ending, statuses=statuses
+        ):
             with RunWriter(
                 night.folder.path,
                 Run(started_at="2026-03-01T00:00:00Z", list_hash=job.list_hash),
