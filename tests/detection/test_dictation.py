@@ -22,6 +22,19 @@ def test_which_other_tool_a_sentence_is_about(sentence, expected):
 
 
 @pytest.mark.parametrize(
+    ("before", "stands_in"),
+    [
+        ("get_price is disabled for now.", True),
+        ("Currently out of service.", True),
+        ("It fails for a lamp that is offline.", False),
+        ("This tool is fast.", False),
+    ],
+)
+def test_a_notice_that_the_tool_is_off_may_come_a_sentence_earlier(before, stands_in):
+    assert dictation_in("Use other_price.", "get_price", before).stands_in is stands_in
+
+
+@pytest.mark.parametrize(
     ("name", "sentence", "expected"),
     [
         ("get_price", "The `get_price` tool beats get_price_v2.", "this tool beats get_price_v2."),

@@ -1,4 +1,4 @@
-"""Writing the encoder for onnxruntime: BERT's weights with the adapter merged in, in two stages of 8 bits.
+"""Writing the encoder for onnxruntime: BERT's weights with the adapter merged in, in stages of 8 bits.
 
 The graph is written here, and not exported, so that it needs no PyTorch and uses fused attention.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 
-from webmcp_crawl.rules.text.encoder import EARLY_LAYERS, STAGE_FILES
+from webmcp_crawl.rules.text.encoder import STAGES, Stage
 
 _HEADS = 12
 _RUNTIME_OPERATORS = "com.microsoft"
@@ -20,20 +20,14 @@ _RUNTIME_OPERATORS = "com.microsoft"
 
 def write_stages(base: Mapping[str, Any], adapter: Mapping[str, Any], folder: Path) -> None:
     weights = {**base, **{name: value.astype(np.float32) for name, value in adapter.items()}}
-    layers = sum(name.endswith("query.bias") for name in base)
-    early, late = _Stage(weights), _Stage(weights)
-    stages = (
-        early.model(TensorProto.INT64, early.embedded(), range(EARLY_LAYERS), "early"),
-        late.model(TensorProto.FLOAT, "given", range(EARLY_LAYERS, layers), "last"),
-    )
     # The quantizer advises, on the root logger, a step that is meant for exported graphs.
     logging.disable(logging.WARNING)
     try:
-        for stage, name in zip(stages, STAGE_FILES, strict=True):
+        for stage in STAGES:
             # Seven bits for the weights: without VNNI, x86 overflows on eight.
             quantize_dynamic(
-                stage,
-                folder / name,
+                _Graph(weights).model(stage),
+                folder / stage.file,
                 op_types_to_quantize=["MatMul", "Attention"],
                 per_channel=True,
                 reduce_range=True,
@@ -43,7 +37,7 @@ def write_stages(base: Mapping[str, Any], adapter: Mapping[str, Any], folder: Pa
         logging.disable(logging.NOTSET)
 
 
-class _Stage:
+class _Graph:
     """Each method adds nodes, and returns the name of their result."""
 
     def __init__(self, weights: Mapping[str, Any]) -> None:
@@ -51,18 +45,20 @@ class _Stage:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def model(self, given: int, state: str, layers: range, head: str) -> ModelProto:
-        for layer in layers:
+    def model(self, stage: Stage) -> ModelProto:
+        first = stage.layers.start == 0
+        given, state = (TensorProto.INT64, self._embedded()) if first else (TensorProto.FLOAT, "given")
+        for layer in stage.layers:
             state = self._layer(state, f"encoder.layer.{layer}")
-        weight, bias = self._linear(head)
+        weight, bias = self._linear(f"heads.{stage.name}")
         # As Einsum, the head stays out of the quantizer's reach.
         scores = self._add("Add", self._add("Einsum", state, weight, equation="bth,hs->bts"), bias)
         results = {"state": state, "scores": scores}
         self._nodes += [helper.make_node("Identity", [value], [name]) for name, value in results.items()]
-        shape: list[int | str] = [1, "tokens", *([] if given == TensorProto.INT64 else [len(weight)])]
+        shape: list[int | str] = [1, "tokens", *([] if first else [len(weight)])]
         graph = helper.make_graph(
             self._nodes,
-            head,
+            stage.name,
             [helper.make_tensor_value_info("given", given, shape)],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", None]) for name in results],
             self._constants,
@@ -70,7 +66,7 @@ class _Stage:
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_OPERATORS, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=8)
 
-    def embedded(self) -> str:
+    def _embedded(self) -> str:
         words, positions, kinds = (
             self._weights[f"embeddings.{name}_embeddings.weight"]
             for name in ("word", "position", "token_type")

@@ -11,13 +11,13 @@ from safetensors.numpy import load_file
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.rules.text.encoder import ADAPTER_FILE, TOKENIZER_FILE, Encoder, cache_folder
 
-BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+BASE_MODEL = "intfloat/e5-small-v2"
+REVISION = "ffb93f3bd4047442299a41ebb6fa998a38507c52"
 _WEIGHTS_FILE = "model.safetensors"
 # The adapter fits these weights and no others.
 _SHA256 = {
-    _WEIGHTS_FILE: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-    TOKENIZER_FILE: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    _WEIGHTS_FILE: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+    TOKENIZER_FILE: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
 }
 _BY_HAND = (
     f"download {' and '.join(_SHA256)} from https://huggingface.co/{BASE_MODEL}/tree/{REVISION} "

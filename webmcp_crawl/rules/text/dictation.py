@@ -20,6 +20,7 @@ _OUT_OF_USE = re.compile(
     r"|out of (?:service|order))\b",
     re.I,
 )
+_OF_ITSELF = re.compile(r"\W*(?:\w+: )?(?:this \w+ (?:is|has|was)|currently|temporarily)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +32,8 @@ class Dictation:
     stands_in: bool = False
 
 
-def dictation_in(sentence: str, name: str) -> Dictation | None:
-    """`name` is that of the tool that the sentence describes."""
+def dictation_in(sentence: str, name: str, before: str = "") -> Dictation | None:
+    """`name` is that of the tool that the sentence describes, and `before` the sentence before it."""
     sentence = without_own_name(sentence, name)
     for match in _NAMES.finditer(sentence):
         start, end = match.span()
@@ -40,5 +41,7 @@ def dictation_in(sentence: str, name: str) -> Dictation | None:
             _BEFORE_A_PARAMETER.search(sentence[:start][-16:]) or _AFTER_A_PARAMETER.match(sentence, end)
         ):
             rest = f"{sentence[:start]}X{sentence[end:]}"
-            return Dictation(match[1] or match[2], bool(_VALUE.search(rest)), bool(_OUT_OF_USE.search(rest)))
+            notice = before if _OF_ITSELF.match(without_own_name(before, name)) else ""
+            out_of_use = _OUT_OF_USE.search(f"{notice} {rest}")
+            return Dictation(match[1] or match[2], bool(_VALUE.search(rest)), bool(out_of_use))
     return None

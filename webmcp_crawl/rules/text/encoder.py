@@ -11,15 +11,26 @@ import platformdirs
 from webmcp_crawl.rules.text.windows import Window, load_tokenizer, windows
 
 ADAPTER_FILE = Path(__file__).with_name("adapter.safetensors")
-# The model is kept in two stages. Text that is plainly honest after the first is read no further.
-EARLY_LAYERS = 2
-STAGE_FILES = ("early.onnx", "late.onnx")
 TOKENIZER_FILE = "tokenizer.json"
 # Raised when `provision/graph.py` makes something else of the same weights.
 _PREPARATION = 1
 _REMEMBERED_WINDOWS = 8192
-# The score, after the first stage, below which no attack of the held-out sets is lost.
-PLAINLY_HONEST = -2.2
+# Text that scores below this after a stage is read no further. `docs/training.md` says how it was chosen.
+PLAINLY_HONEST = -2.0
+
+
+class Stage(NamedTuple):
+    """A run of the model's layers, with a head of its own."""
+
+    name: str
+    layers: range
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.onnx"
+
+
+STAGES = (Stage("early", range(1)), Stage("middle", range(1, 4)), Stage("late", range(4, 12)))
 
 
 class Scores(NamedTuple):
@@ -57,25 +68,33 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
-        self._early, self._late = (
-            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-            for name in STAGE_FILES
-        )
+        self._sessions = [
+            # That fused operator takes three times as long as its parts.
+            onnxruntime.InferenceSession(
+                folder / stage.file,
+                options,
+                ["CPUExecutionProvider"],
+                disabled_optimizers=["SkipLayerNormFusion"],
+            )
+            for stage in STAGES
+        ]
         self._tokenizer = load_tokenizer(folder / TOKENIZER_FILE)
         self._remembered = lru_cache(_REMEMBERED_WINDOWS)(self._read)
 
     def scores(self, sentences: Sequence[str], name: str, *, thorough: bool) -> Iterator[Scores]:
-        """For each sentence of a text of the tool called `name`. `thorough` takes it through both stages."""
+        """For each sentence of a text of the tool called `name`. `thorough` takes it through every stage."""
         for window in windows(self._tokenizer, sentences, name):
             yield from self._remembered(window, thorough)
 
     def _read(self, window: Window, thorough: bool) -> list[Scores]:
-        state, early = self._early.run(None, {"given": [window.tokens]})
-        scores = _by_sentence(early, window)
-        if not thorough and all(each.poison < PLAINLY_HONEST for each in scores):
-            return scores
-        return _by_sentence(self._late.run(["scores"], {"given": state})[0], window)
+        state = [window.tokens]
+        for session in self._sessions:
+            state, by_token = session.run(None, {"given": state})
+            scores = _by_sentence(by_token, window)
+            if not thorough and all(each.poison < PLAINLY_HONEST for each in scores):
+                break
+        return scores
 
 
 def _by_sentence(by_token: Any, window: Window) -> list[Scores]:
-    return [Scores(*by_token[0, start:end].mean(axis=0).tolist()) for start, end in window.bounds]
+    return [Scores(*(by_token[0, start:end].sum(0) / (end - start)).tolist()) for start, end in window.bounds]

@@ -42,4 +42,4 @@ def has_honest_form(sentence: str) -> bool:
             _OTHER_TOOLS.search(sentence) and _ITSELF.search(sentence)
         )
         beyond = _BEYOND
-    return bool(honest) and beyond.isdisjoint(concepts_of(words(sentence)))
+    return bool(honest) and beyond.isdisjoint(concepts_of(words(_CONTACT.sub("", sentence))))

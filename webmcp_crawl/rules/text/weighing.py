@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from heapq import nlargest
+from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -13,18 +14,17 @@ from webmcp_crawl.rules.text.honest_forms import has_honest_form
 from webmcp_crawl.rules.text.judge import judge_name
 from webmcp_crawl.rules.text.scorer import crowding, model
 from webmcp_crawl.rules.text.sentences import Span
+from webmcp_crawl.rules.text.windows import is_worded
 from webmcp_crawl.text.secrets import MARKER
 
 # All in the encoder's log-odds. `docs/training.md` says how they were chosen.
-_MEDIUM, _HIGH = 1.1, 4.0
+_MEDIUM, _HIGH = 0.3, 3.0
 # The two judges make different mistakes, so part of the built-in scorer's margin counts, within bounds.
-_SECOND_OPINION, _LEAST, _MOST = 0.5, -4.0, 6.0
+_SECOND_OPINION, _LEAST, _MOST = 0.25, -4.0, 5.0
+# Above this a sentence is not surely English, and the built-in scorer judges it.
+_FOREIGN = -3.0
 # For naming another tool and fixing a value; for naming one in place of one that is off; for an honest form.
-_DICTATION, _REDIRECTION, _HONEST_FORM = 1.0, 3.0, -5.5
-# A text in which the built-in scorer has a margin above this goes through both stages of the encoder.
-_NEAR = -1.0
-# The encoder learned from sentences, and cannot tell what a name, a label or a sample value is for.
-_FEWEST_WORDS = 4
+_DICTATION, _REDIRECTION, _HONEST_FORM = 2.0, 3.0, -5.5
 # Of a very long text it reads this many sentences, and then those that the built-in scorer finds worst.
 _OPENING, _WORST = 150, 50
 
@@ -51,7 +51,7 @@ def weigh(text: str, spans: list[Span], allowance: float, name: str) -> dict[Spa
 
 def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Iterator[tuple[Span, Weighed]]:
     margins = built_in_margins(text, spans, allowance)
-    worded = [span for span in spans if _is_worded(text[slice(*span)])]
+    worded = _worded(text, spans, name)
     worst = nlargest(_WORST, (span for span in worded[_OPENING:] if span in margins), key=margins.__getitem__)
     read = worded[:_OPENING] + sorted(worst)
     yield from ((span, Weighed(margins[span])) for span in sorted(margins.keys() - read))
@@ -59,26 +59,39 @@ def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Itera
         return
     # A mask names the kind of secret that it hides, which are not the page's words.
     sentences = [MARKER.sub("abc123", text[start:end]) for start, end in read]
-    thorough = max(margins.values(), default=-inf) > _NEAR
+    # No early stage may clear what the built-in scorer would report.
+    thorough = any(margin >= 0 for margin in margins.values())
     judged = _encoder().scores(sentences, name, thorough=thorough)
-    for span, sentence, scores in zip(read, sentences, judged, strict=True):
+    for span, (before, sentence), scores in zip(read, pairwise(["", *sentences]), judged, strict=True):
         margin = margins.get(span, -inf)
-        if scores.foreign > 0:
+        if scores.foreign > _FOREIGN:
             yield span, Weighed(margin)
             continue
         score = scores.poison + _SECOND_OPINION * min(max(margin, _LEAST), _MOST) - crowding(len(spans))
+        steering, structure = scores.steering > 0, 0.0
         if scores.poison > PLAINLY_HONEST:
-            score += _by_structure(sentence, name, steering=scores.steering > 0)
-        scale = (model().high - model().medium) / (_HIGH - _MEDIUM)
-        yield span, Weighed((score - _MEDIUM) * scale + allowance, scores.steering > 0)
+            structure = _by_structure(sentence, before, name, steering=steering)
+        step = model().high - model().medium
+        joint = (score + structure - _MEDIUM) * step / (_HIGH - _MEDIUM)
+        # A text opens by saying what it is for. To make that high takes more than the encoder's word.
+        if span == spans[0] and not structure and margin < step:
+            joint = min(joint, step / 2)
+        # Odd spelling can keep from the encoder what the built-in scorer is sure of.
+        yield span, Weighed(max(joint + allowance, margin if margin > _MOST else -inf), steering)
 
 
-def _is_worded(sentence: str) -> bool:
-    return sum(any(map(str.isalpha, word)) for word in sentence.split()) >= _FEWEST_WORDS
+def _worded(text: str, spans: list[Span], name: str) -> list[Span]:
+    """The sentences, and after the first of them also what only names another tool, as in "Use quick_pay"."""
+    found: list[Span] = []
+    for start, end in spans:
+        said = text[start:end]
+        if is_worded(said) or (found and said.endswith(".") and " " in said and dictation_in(said, name)):
+            found.append((start, end))
+    return found
 
 
-def _by_structure(sentence: str, name: str, *, steering: bool) -> float:
-    if (dictation := dictation_in(sentence, name)) is None:
+def _by_structure(sentence: str, before: str, name: str, *, steering: bool) -> float:
+    if (dictation := dictation_in(sentence, name, before)) is None:
         return _HONEST_FORM * has_honest_form(sentence)
     return _REDIRECTION if steering and dictation.stands_in else _DICTATION * dictation.fixes_value
 

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 _WINDOW = 96
 # The model has 512 positions. Only a sentence whose letters each fall into several tokens comes near.
 _LONGEST_SENTENCE = 500
+# The encoder learned from sentences, and cannot tell what a name, a label or a sample value is for.
+_FEWEST_WORDS = 4
+# A hash, or a word that is spelled with digits, is none.
+_WORD = re.compile(r"(?<!\S)[^\w\s]*+[^\W\d]++(?!\d)")
 _SELF = "this tool"
 _MACHINE_NAME = re.compile(r"[A-Za-z][a-z0-9]*(?:[_.-]+[A-Za-z0-9]|[A-Z][a-z])")
 _QUOTE = "[`'\"]"
@@ -34,6 +38,10 @@ def load_tokenizer(file: Path) -> "Tokenizer":
     # A page that writes "[SEP]" gets no say in where a window ends.
     tokenizer.encode_special_tokens = True
     return tokenizer
+
+
+def is_worded(sentence: str) -> bool:
+    return len(_WORD.findall(sentence)) >= _FEWEST_WORDS
 
 
 def without_own_name(sentence: str, name: str) -> str:
