@@ -5,19 +5,11 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support import lanes
 from tests.support.web import Web
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-
-# The slower of the files that open no browser. They run beside the rest, which mostly wait.
-NO_BROWSER = """
-    detection/* provision/* records/* code/test_definitions code/test_handlers code/test_hostile_code
-    formats/test_other_judge gate/test_judge listings/test_commands listings/test_inputs reports/test_sarif
-    reports/test_summary reports/test_driving rules/test_engine survey/test_audit survey/test_diff
-    survey/test_history survey/test_merge survey/test_screened survey/test_site_history survey/test_statistics
-    targets/test_selection targets/test_sites_command cli/test_help
-""".split()  # noqa: SIM905
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -43,18 +35,17 @@ def web():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two lanes for `make test`. All tests with a browser share one, so that two pages are open at most."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("no-browser" if _needs_no_browser(item.path) else "browser"))
+        item.add_marker(pytest.mark.xdist_group(lanes.group_of(item.path)))
+
+
+@pytest.fixture(scope="session")
+def _turns(tmp_path_factory):
+    with (tmp_path_factory.getbasetemp().parent / "pages.lock").open("w") as file:
+        yield file
 
 
 @pytest.fixture(autouse=True, scope="module")
-def _no_browser_in_that_lane(request):
-    with pytest.MonkeyPatch.context() as patch:
-        if _needs_no_browser(request.path):
-            patch.setenv("WEBMCP_CRAWL_BROWSER", "no-browser-in-this-lane")
+def _two_pages_at_most(request, _turns):
+    with lanes.turn(request.path, _turns):
         yield
-
-
-def _needs_no_browser(file):
-    return any(file.match(f"tests/{pattern}.py") for pattern in NO_BROWSER)

@@ -150,7 +150,7 @@ def test_scrapy_crawl_gives_the_same_run_folder(web, tmp_path):
 
 
 def test_the_demo(tmp_path):
-    done = run("demo", *OFFLINE, cwd=tmp_path)
+    done = run("demo", "--concurrency", 1, *OFFLINE, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     [folder] = (tmp_path / "output").iterdir()
     assert [page["status"] for page in lines(folder / "pages.jsonl")] == ["ok"] * 4

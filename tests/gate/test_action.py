@@ -32,7 +32,7 @@ HOSTILE = "a b'\"; touch ran #$(touch ran)`touch ran`"
 def step(checkout, **inputs):
     runner = checkout.parent / f"runner-{len(list(checkout.parent.iterdir()))}"
     runner.mkdir()
-    values = DEFAULTS | {"args": f"--concurrency=2\n--browser-arg={NO_OUTSIDE_NAMES}"}
+    values = DEFAULTS | {"args": f"--concurrency=1\n--browser-arg={NO_OUTSIDE_NAMES}"}
     values |= {name.replace("_", "-"): str(value) for name, value in inputs.items()}
     files = {
         "RUNNER_TEMP": runner,

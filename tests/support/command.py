@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.lanes import pages_at_once
+
 COMMAND = [sys.executable, "-m", "webmcp_crawl"]
 NO_OUTSIDE_NAMES = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.*"
@@ -20,7 +22,7 @@ def run(*args, timeout=180, **options):
 
 
 def scan(*args, **options):
-    return run("scan", "--concurrency", "2", *OFFLINE, *args, **options)
+    return run("scan", "--concurrency", pages_at_once(), *OFFLINE, *args, **options)
 
 
 def lines(path):
