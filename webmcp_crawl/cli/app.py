@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from webmcp_crawl.cli.loading import loading
 from webmcp_crawl.errors import UsageError
 from webmcp_crawl.records.version import VERSION
 from webmcp_crawl.reports.console import discard_output, while_read
@@ -64,7 +65,8 @@ def _build(asked: str | None) -> typer.Typer:
     app.callback()(_root)
     # Only the command that was asked for is imported: `lint` should not pay for a browser driver.
     for name in [asked] if asked in _COMMANDS else _COMMANDS:
-        command = importlib.import_module(f"webmcp_crawl.cli.{name}").command
+        with loading():
+            command = importlib.import_module(f"webmcp_crawl.cli.{name}").command
         app.command(name, cls=_Subcommand)(while_read()(command) if name in _ONLY_PRINTING else command)
     return app
 

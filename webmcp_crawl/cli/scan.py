@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 import typer
 
 from webmcp_crawl.cli import options
+from webmcp_crawl.cli.loading import loading
 from webmcp_crawl.cli.outcome import conclude
 from webmcp_crawl.code import signs
 from webmcp_crawl.config.drive_plan import DrivePlan
@@ -245,6 +246,7 @@ def _run(job: Job, cluster: str | None) -> RunFolder:
         from webmcp_crawl.cluster import run_on_cluster
 
         return run_on_cluster(job, cluster)
-    from webmcp_crawl.runner import run_crawl
+    with loading():
+        from webmcp_crawl.runner import run_crawl
 
     return run_crawl(job)
