@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """What an import makes lives to the end, so the collector need walk it neither now, later, nor at exit."""
+    """What an import makes lives to the end, so the collector need never walk it."""
     gc.disable()
     try:
         yield
