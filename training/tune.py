@@ -99,7 +99,7 @@ def tune(base: Path, examples: Sequence[Example], honest: Sequence[Example], epo
     """Half way through, those of `honest` that look most like attacks join the examples."""
     torch.manual_seed(0)
     chance, tokenizer = random.Random(0), load_tokenizer(base / "tokenizer.json")
-    model = Tuned(base, tokenizer.token_to_id("[MASK]"))
+    model = Tuned(base, tokenizer.get_vocab()["[MASK]"])
     trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
     groups = [
         {"params": [value for name, value in trained.items() if part in name.split(".")], "peak": rate}
