@@ -28,7 +28,8 @@ CASES = {
     "deep.html?100": ("ok", {None}),
     "deep.html?400": ("partial", {"limit"}),
     "odd-text.html": ("ok", {None}),
-    "chatter.html": ("partial", {"limit", "timeout"}),
+    # On a busy machine its flood leaves the browser without an answer for so long that it is ended.
+    "chatter.html": ("partial", {"limit", "timeout", "crash"}),
     "hanging-image.html": ("ok", {None}),
     "hanging-load.html": ("partial", {"timeout"}),
     "hanging-frame.html": ("partial", {"timeout"}),

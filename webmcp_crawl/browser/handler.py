@@ -21,6 +21,8 @@ from webmcp_crawl.browser.handler_base import HandlerBase
 from webmcp_crawl.browser.page_code import PageCode
 from webmcp_crawl.browser.provider import Running
 from webmcp_crawl.browser.response import PageResponse, VisitResult, pending_of
+from webmcp_crawl.browser.seats import Seats
+from webmcp_crawl.browser.tries import is_last_try
 from webmcp_crawl.browser.visit import Visit
 from webmcp_crawl.code.gathering import CodeReader
 from webmcp_crawl.config.model import Config
@@ -65,7 +67,7 @@ class RenderingHandler(HandlerBase):
         self._driver = Driver(job.drive, job.config, several_pages=bool(several))
         # While the others load, one page more is being closed, or made ready and left blank. Driven pages
         # take turns: the barrier is the whole browser's, and later pages need the journey's session.
-        self._open = asyncio.Semaphore(1 if job.drive else pages + 1)
+        self._open = Seats(1 if job.drive else pages + 1)
         self._replacing = asyncio.Lock()
         self._current: Running | None = None
         self._running: set[Running] = set()
@@ -139,7 +141,8 @@ class RenderingHandler(HandlerBase):
         except NoRoute as failure:
             visit.unreachable(failure.cause, str(failure))
             return PageResponse.of(request, VisitResult(visit.page))
-        async with self._open, Guard(self._routes, clearance, may_hold=self._driver.plan.acts) as guard:
+        seat = self._open.taken(alone=is_last_try(pending))
+        async with seat, Guard(self._routes, clearance, may_hold=self._driver.plan.acts) as guard:
             if not visit.wanted():
                 return PageResponse.of(request, VisitResult(None))
             if not clearance.private:

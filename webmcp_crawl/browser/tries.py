@@ -44,11 +44,16 @@ def best_record(pending: PendingPage, result: VisitResult) -> Page | None:
     )
 
 
+def is_last_try(pending: PendingPage) -> bool:
+    """It is made with no other page open, or a page that ends the browser would cost its neighbours too."""
+    return pending.browser_faults + 1 >= _MOST_BROWSER_FAULTS
+
+
 def next_try(pending: PendingPage, result: VisitResult) -> PendingPage | None:
     page = result.page
     if page is None:
         return pending
-    if result.browser_fault and pending.browser_faults + 1 < _MOST_BROWSER_FAULTS:
+    if result.browser_fault and not is_last_try(pending):
         return replace(
             pending, browser_faults=pending.browser_faults + 1, salvaged=best_record(pending, result)
         )
