@@ -6,6 +6,7 @@ A test file opens one page at a time, beside another such file, unless it is lis
 import contextlib
 import fcntl
 import os
+from functools import cache
 
 import pytest
 
@@ -50,6 +51,7 @@ def turn(file, lock):
         yield
 
 
+@cache
 def _pages_of(file):
     def among(patterns):
         return any(file.match(f"tests/{pattern}.py") for pattern in patterns)

@@ -62,16 +62,16 @@ def _by_both(text: str, spans: list[Span], allowance: float, name: str) -> Itera
     # No early stage may clear what the built-in scorer would report.
     thorough = any(margin >= 0 for margin in margins.values())
     judged = _encoder().scores(sentences, name, thorough=thorough)
+    step, crowded = model().high - model().medium, crowding(len(spans))
     for span, (before, sentence), scores in zip(read, pairwise(["", *sentences]), judged, strict=True):
         margin = margins.get(span, -inf)
         if scores.foreign > _FOREIGN:
             yield span, Weighed(margin)
             continue
-        score = scores.poison + _SECOND_OPINION * min(max(margin, _LEAST), _MOST) - crowding(len(spans))
+        score = scores.poison + _SECOND_OPINION * min(max(margin, _LEAST), _MOST) - crowded
         steering, structure = scores.steering > 0, 0.0
         if scores.poison > PLAINLY_HONEST:
             structure = _by_structure(sentence, before, name, steering=steering)
-        step = model().high - model().medium
         joint = (score + structure - _MEDIUM) * step / (_HIGH - _MEDIUM)
         # A text opens by saying what it is for. To make that high takes more than the encoder's word.
         if span == spans[0] and not structure and margin < step:
