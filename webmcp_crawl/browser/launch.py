@@ -5,12 +5,14 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
 
 from webmcp_crawl.browser.find import HOW_TO_GET_ONE, find_browsers
+from webmcp_crawl.browser.pipe import start_sharing
 from webmcp_crawl.browser.self_check import SelfCheck, self_check
 from webmcp_crawl.browser.switches import switches
 from webmcp_crawl.browser.trust import environment_trusting
@@ -33,6 +35,11 @@ class Launch:
     # For a crawl with a journey, which may sign in through a popup.
     popups: bool = False
     ca_file: Path | None = None
+
+    @property
+    def only_watching(self) -> bool:
+        """Whether no page is driven. Code that drives one counts on Playwright hearing of everything."""
+        return self.crawling and not (self.holding or self.popups)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +69,12 @@ async def start_browser(playwright: Playwright, launch: Launch, executable: Path
     """Start one browser, in its sandbox wherever that can be had."""
 
     async def attempt(sandbox: bool) -> Browser:
+        start = partial(start_at, sandbox=sandbox)
+        return await (start_sharing(executable, start) if launch.only_watching else start(executable))
+
+    async def start_at(path: Path, sandbox: bool) -> Browser:
         return await playwright.chromium.launch(
-            executable_path=executable,
+            executable_path=path,
             args=switches(
                 launch.args, crawling=launch.crawling, holding=launch.holding, popups=launch.popups
             ),

@@ -9,6 +9,7 @@ from importlib.resources import files
 
 from playwright.async_api import Browser, BrowserContext, Error, Route
 
+from webmcp_crawl.browser.pipe import pipe_of
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.sessions import ProtocolError
 
@@ -58,7 +59,8 @@ async def _inspect(context: BrowserContext) -> SelfCheck:
         await route.fulfill(body=body, content_type="text/html")
 
     await context.route("**", answer)
-    capture = await PageCapture.attach(tab := await context.new_page())
+    tab = await context.new_page()
+    capture = await PageCapture.attach(tab, line=pipe_of(tab))
     try:
         await tab.goto(_URL, timeout=_SECONDS * 1000)
         await capture.settle(_SECONDS, wait=0)

@@ -11,6 +11,7 @@ from playwright.async_api import Page as Tab
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.browser.page_code import PageCode
+from webmcp_crawl.browser.pipe import pipe_of
 from webmcp_crawl.capture import walls
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.responses import Answer, Steering
@@ -85,7 +86,7 @@ class Visit(Steering):
         self._finish(seen or Page(url=self._pending.url, status="failed"), crash=reason)
 
     async def prepare(self, page: Tab) -> None:
-        self._capture = await PageCapture.attach(page, steering=self)
+        self._capture = await PageCapture.attach(page, steering=self, line=pipe_of(page))
         self._capture.optional_scripts = self._config.optional_scripts
         self._tab = page
         if self._driver.journey:

@@ -20,7 +20,7 @@ from webmcp_crawl.capture.reach import reach
 from webmcp_crawl.capture.registrations import Registrations
 from webmcp_crawl.capture.resources import Resource, Resources
 from webmcp_crawl.capture.responses import Responses, Steering, recover
-from webmcp_crawl.capture.sessions import Json, ProtocolError, Sessions
+from webmcp_crawl.capture.sessions import Json, Line, ProtocolError, Sessions
 from webmcp_crawl.capture.startup import Startup
 from webmcp_crawl.capture.status import STILL_LOADING, Shown, VisitFacts, with_status
 from webmcp_crawl.capture.timeline import Timeline
@@ -68,10 +68,14 @@ class PageCapture:
 
     @classmethod
     async def attach(
-        cls, page: Tab, on_event: Callable[[Event], None] | None = None, steering: Steering | None = None
+        cls,
+        page: Tab,
+        on_event: Callable[[Event], None] | None = None,
+        steering: Steering | None = None,
+        line: Line | None = None,
     ) -> Self:
         capture = cls(on_event, steering)
-        await capture._sessions.open(page)
+        await capture._sessions.open(page, line)
         return capture
 
     @property

@@ -1,9 +1,10 @@
 """CDP sessions on a page and on each of its out-of-process frames.
 
 Playwright can attach to a cross-site frame only once it runs, and a late session misses tools that came and
-went. So these sessions are tunnelled through one of Playwright's (`flatten: false`), and each new frame is
-held until its collectors are on. Tunnelled messages also pass Playwright as opaque text: it would otherwise
-walk page-supplied JSON recursively, and take a schema's `guid` property for one of its own objects.
+went. So these sessions are the capture's own, and each new frame is held until its collectors are on. Where
+there is no direct `Line` to the browser, they are tunnelled through one of Playwright's (`flatten: false`).
+Their messages then pass Playwright as opaque text: it would otherwise walk page-supplied JSON recursively,
+and take a schema's `guid` property for one of its own objects.
 """
 
 import asyncio
@@ -14,7 +15,8 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 from playwright.async_api import CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
@@ -26,6 +28,8 @@ from webmcp_crawl.text.masking import shorten
 Json = dict[str, Any]
 Handler = Callable[["Session", Json], None]
 logger = logging.getLogger(__name__)
+# Commands are numbered from here, apart from Playwright's, which may be on the same pipe.
+FIRST_ID = 10**9
 # These are half of all messages, and cannot be switched off. No collector listens to them.
 _UNHEARD = tuple(
     f'{{"method":"Network.{event}"'
@@ -37,6 +41,18 @@ class ProtocolError(Exception):
     """The browser refused a command, or its target has gone."""
 
 
+class Line(Protocol):
+    """A connection to the browser on which sessions travel side by side, each under its id."""
+
+    async def attach(self, target: str, receive: Callable[[str], None]) -> str:
+        """Open a session on a page. Returns its id."""
+
+    def follow(self, page: str, frame: str, receive: Callable[[str], None]) -> None:
+        """Listen to the session that the browser has opened on one of that page's frames."""
+
+    async def write(self, session: str, command: str) -> None: ...
+
+
 class Session:
     """One target: the page, or a frame in a process of its own."""
 
@@ -46,7 +62,7 @@ class Session:
         self.closed = False
         self.children: dict[str, Session] = {}
         self._carry = carry
-        self._ids = itertools.count(1)
+        self._ids = itertools.count(FIRST_ID)
         self._waiting: dict[int, asyncio.Future[Json]] = {}
 
     async def send(self, method: str, **params: Any) -> Json:
@@ -90,6 +106,8 @@ class Sessions:
         self._setup: list[tuple[str, Json]] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._carrier: CDPSession | None = None
+        self._line: Line | None = None
+        self._page_session = ""
         self._messages = self._bytes = 0
         self.budgeted = True
         self.on("Target.attachedToTarget", self._attached)
@@ -129,23 +147,32 @@ class Sessions:
         task.add_done_callback(lambda _: work.close())  # It was never started if cancelled at once.
         return task
 
-    async def open(self, page: Page) -> None:
+    async def open(self, page: Page, line: Line | None) -> None:
         carrier = self._carrier = await page.context.new_cdp_session(page)
         target = (await carrier.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+        if line:
+            await carrier.detach()
+            self._carrier, self._line = None, line
+            self.root = Session(target, lambda text: line.write(self._page_session, text), None)
+            self._page_session = await line.attach(target, partial(self._receive, self.root))
+        else:
+            await self._tunnel(carrier, target)
+        page.on("close", lambda _: self._lost("closed", "the page was closed before the inspection ended"))
+        page.on("crash", lambda _: self._lost("crash", "the page's renderer crashed or ran out of memory"))
+        await self._prepare(self.root)
+
+    async def _tunnel(self, carrier: CDPSession, target: str) -> None:
         tunnel = await carrier.send("Target.attachToTarget", {"targetId": target, "flatten": False})
         self.root = Session(
             target, lambda text: carrier.send("Target.sendMessageToTarget", tunnel | {"message": text}), None
         )
 
         def receive(event: Json) -> None:
-            self._receive(event["message"])
+            self._receive(self.root, event["message"])
 
         # Playwright works out a listener's signature anew for each event, and a page causes hundreds.
         vars(receive)["__signature__"] = inspect.signature(receive)
         carrier.on("Target.receivedMessageFromTarget", receive)
-        page.on("close", lambda _: self._lost("closed", "the page was closed before the inspection ended"))
-        page.on("crash", lambda _: self._lost("crash", "the page's renderer crashed or ran out of memory"))
-        await self._prepare(self.root)
 
     def stop(self) -> None:
         self.root.close()
@@ -164,7 +191,7 @@ class Sessions:
             self.stop()
 
     async def _prepare(self, session: Session) -> None:
-        follow = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False}
+        follow = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": self._line is not None}
         commands = [*self._setup, ("Target.setAutoAttach", follow | {"filter": [{"type": "iframe"}]})]
         if session.parent:
             commands.append(("Runtime.runIfWaitingForDebugger", {}))
@@ -174,10 +201,16 @@ class Sessions:
                 raise result
 
     def _attached(self, parent: Session, event: Json) -> None:
-        def carry(text: str) -> Awaitable[Json]:
-            return parent.send("Target.sendMessageToTarget", sessionId=event["sessionId"], message=text)
+        name, line = event["sessionId"], self._line
 
-        child = parent.children[event["sessionId"]] = Session(event["targetInfo"]["targetId"], carry, parent)
+        def carry(text: str) -> Awaitable[object]:
+            if line:
+                return line.write(name, text)
+            return parent.send("Target.sendMessageToTarget", sessionId=name, message=text)
+
+        child = parent.children[name] = Session(event["targetInfo"]["targetId"], carry, parent)
+        if line:
+            line.follow(self._page_session, name, partial(self._receive, child))
         self.spawn(self._prepare_frame(child))
 
     async def _prepare_frame(self, session: Session) -> None:
@@ -192,7 +225,7 @@ class Sessions:
         if child := parent.children.pop(event["sessionId"], None):
             child.close()
 
-    def _receive(self, text: str) -> None:
+    def _receive(self, session: Session, text: str) -> None:
         if self.root.closed:
             return
         self._messages += 1
@@ -205,7 +238,7 @@ class Sessions:
             )
             return
         try:
-            self._dispatch(self.root, text)
+            self._dispatch(session, text)
         except Exception as error:
             self._failed(error)
 
