@@ -20,6 +20,8 @@ def _no_settings_from_this_machine(tmp_path_factory):
                 patch.delenv(name)
         # Hundreds of tests start the command, which would compile the package anew each time.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        # The same goes for Playwright's driver.
+        patch.setenv("NODE_COMPILE_CACHE", str(tmp_path_factory.mktemp("node")))
         # The tests of waiting give --wait themselves.
         patch.setenv("WEBMCP_CRAWL_WAIT", "0.3")
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("user-config")))

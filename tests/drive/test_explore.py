@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.crawl import Scanned, registers, tools
@@ -47,9 +49,9 @@ def test_nothing_that_pays_deletes_sends_logs_out_or_leaves_is_touched(explored,
     assert {'the control "Pay now"', "the tool signOut"} <= set(page["exploration"]["left_alone"])
 
 
-def test_a_spent_budget_is_stated_and_the_steps_are_the_same(explored, site, tmp_path, monkeypatch):
-    monkeypatch.setenv("WEBMCP_CRAWL_EXPLORE_STEPS", "3")
-    short = Scanned(tmp_path, [site.url("drive/states/")], "--explore")
+def test_a_spent_budget_is_stated_and_the_steps_are_the_same(explored, site, tmp_path):
+    env = os.environ | {"WEBMCP_CRAWL_EXPLORE_STEPS": "3"}
+    short = Scanned(tmp_path, [site.url("drive/states/")], "--explore", env=env)
     page = short.page("/states/")
     assert (page["exploration"]["ended"], page["exploration"]["steps"]) == ("step-budget", 3)
     assert page["unreached"]

@@ -1,6 +1,7 @@
 """`lint` and `rules`, as a user runs them."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -46,7 +47,8 @@ def test_lint_fails_the_gate_and_writes_a_run_folder_without_the_secret(first):
 
 def test_a_run_folder_linted_again_gives_the_same_findings(first):
     folder, _ = first
-    again = [json.loads(line) for line in run("lint", folder / "run", "--json").stdout.splitlines()]
+    done = run("lint", folder / "run", "--json", env=os.environ)
+    again = [json.loads(line) for line in done.stdout.splitlines()]
     assert "hardcoded-secret" in {finding["rule"] for finding in again}
     assert again == lines(folder / "run/findings.jsonl")
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.forking import run_forked
 from tests.support.lanes import pages_at_once
 
 COMMAND = [sys.executable, "-m", "webmcp_crawl"]
@@ -15,9 +16,13 @@ NO_OUTSIDE_NAMES = (
 OFFLINE = ["--browser-arg", NO_OUTSIDE_NAMES]
 
 
-def run(*args, timeout=180, **options):
+def run(*args, timeout=180, cwd=None, **options):
+    """With an option of `subprocess.run`, such as `env`, the command gets an interpreter of its own."""
+    args = list(map(str, args))
+    if not options:
+        return run_forked(args, timeout, cwd)
     return subprocess.run(
-        [*COMMAND, *map(str, args)], capture_output=True, text=True, timeout=timeout, check=False, **options
+        [*COMMAND, *args], capture_output=True, text=True, timeout=timeout, cwd=cwd, check=False, **options
     )
 
 

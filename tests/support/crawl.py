@@ -4,9 +4,9 @@ from tests.support.command import lines, scan
 
 
 class Scanned:
-    def __init__(self, folder, urls, *flags):
+    def __init__(self, folder, urls, *flags, **options):
         self.folder = folder
-        self.result = scan(*urls, "--out", folder, *flags, timeout=400)
+        self.result = scan(*urls, "--out", folder, *flags, timeout=400, **options)
         assert (folder / "pages.jsonl").exists(), self.result.stderr
         self.records = lines(folder / "pages.jsonl")
         self.findings = lines(folder / "findings.jsonl")
