@@ -1,4 +1,4 @@
-"""The capture shares the browser's pipe with Playwright, and neither they nor the page are the worse for it."""
+"""The capture shares the browser's pipe with Playwright, and that changes nothing for a page."""
 
 import asyncio
 import shlex
@@ -12,7 +12,7 @@ from tests.support.command import NO_OUTSIDE_NAMES, scan
 from tests.support.crawl import Scanned, registers, tools
 from tests.support.web import Web
 from webmcp_crawl.browser.launch import Launch, open_browser
-from webmcp_crawl.browser.pipe import pipe_of
+from webmcp_crawl.browser.sharing import pipe_of
 from webmcp_crawl.capture.page_capture import PageCapture
 
 # Each kind of realm asks for `/from/KIND`, and says who it takes its browser to be.

@@ -1,9 +1,11 @@
 """Pages that hang, crash or lie: each gets a true record, and the next page is unharmed."""
 
+import contextlib
 import gzip
 import socket
 import zlib
 
+import psutil
 import pytest
 
 from tests.support.browsers import executable
@@ -149,3 +151,18 @@ def test_a_hung_frame_in_a_process_of_its_own_is_named(site, tmp_path):
     page = run.page("looping-frame.html")
     assert (page["status"], [frame["inspected"] for frame in page["frames"]][1]) == ("partial", False)
     assert set(tools(run.ok("popups.html"))) == {"first", "after"}
+
+
+def test_a_page_that_keeps_ending_the_browser_does_not_cost_its_neighbour(tmp_path):
+    def fatal(_):
+        web.closing.wait(0.5)
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if "--remote-debugging-pipe" in child.cmdline():
+                    child.kill()
+
+    with Web() as web:
+        slow = web.route("/slow", lambda handler: (web.closing.wait(2), handler.answer(registers("one"))))
+        run = Scanned(tmp_path, [web.route("/fatal", fatal, site="other"), slow])
+    assert run.page("/fatal")["cause"] == "crash"
+    assert len(run.ok("/slow")["tools"]) == 1

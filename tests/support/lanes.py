@@ -12,7 +12,7 @@ import pytest
 
 # These are about pages side by side, or depend on timing. They run beside those that need no browser.
 TWO_PAGES = """
-    capture/test_waiting crawl/test_faults crawl/test_hostile crawl/test_scrapy_project crawl/test_statuses
+    capture/test_waiting crawl/test_hostile crawl/test_scrapy_project crawl/test_statuses
     live/test_attached live/test_bridge live/test_logins survey/test_cluster survey/test_nights
     survey/test_screening
 """.split()  # noqa: SIM905

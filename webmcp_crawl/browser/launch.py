@@ -12,8 +12,8 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
 
 from webmcp_crawl.browser.find import HOW_TO_GET_ONE, find_browsers
-from webmcp_crawl.browser.pipe import start_sharing
 from webmcp_crawl.browser.self_check import SelfCheck, self_check
+from webmcp_crawl.browser.sharing import start_sharing
 from webmcp_crawl.browser.switches import switches
 from webmcp_crawl.browser.trust import environment_trusting
 from webmcp_crawl.errors import UsageError

@@ -10,17 +10,9 @@ import asyncio
 import contextlib
 import json
 import re
-import shlex
 import socket
-import sys
-import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
-from os import X_OK, access
-from pathlib import Path
-from weakref import WeakKeyDictionary
-
-from playwright.async_api import Browser, Page
 
 from webmcp_crawl.capture.sessions import FIRST_ID, Json, Session
 
@@ -32,49 +24,6 @@ _GATHER_SECONDS = 0.003
 _SESSION = re.compile(rb',"sessionId":"(\w{32})"\}')
 _SESSION_LENGTH = 48
 _OWN_ANSWER = re.compile(rb'\{"id":\d{%d},' % len(str(FIRST_ID)))
-_pipes: WeakKeyDictionary[Browser, "SharedPipe"] = WeakKeyDictionary()
-
-
-def pipe_of(page: Page) -> "SharedPipe | None":
-    return _pipes.get(page.context.browser) if page.context.browser else None
-
-
-async def start_sharing(executable: Path, start: Callable[[Path], Awaitable[Browser]]) -> Browser:
-    """Have `start` run the browser, with its pipe shared where this system allows that."""
-    with _stand_in(executable) as offer:
-        if offer is None:
-            return await start(executable)
-        script, listener = offer
-        pipe = SharedPipe(listener)
-        try:
-            browser = await start(script)
-            await pipe.open()
-        except BaseException:
-            await pipe.close()
-            raise
-    _pipes[browser] = pipe
-    return browser
-
-
-@contextlib.contextmanager
-def _stand_in(executable: Path) -> Iterator[tuple[Path, socket.socket] | None]:
-    """A script to start in the browser's place and the socket that it calls, in a folder of this user's."""
-    if sys.platform == "win32":
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
-        address, script = f"{folder}/pipe", Path(folder, "browser")
-        handover = (sys.executable, "-IS", Path(__file__).with_name("handover.py"), address, executable)
-        script.write_text(
-            f'#!/bin/sh\nexec {shlex.join(map(str, handover))} "$@"\n', errors="surrogateescape"
-        )
-        script.chmod(0o700)
-        # A socket's path may be about 100 bytes long, and a temporary folder may forbid running programs.
-        usable = len(address.encode(errors="replace")) < 100 and access(script, X_OK)
-        if usable:
-            listener.bind(address)
-            listener.listen()
-        yield (script, listener) if usable else None
 
 
 class SharedPipe:
@@ -86,23 +35,21 @@ class SharedPipe:
         self._frames: dict[str, list[str]] = {}
         self._outbox: list[bytes] = []
         self._to_send = asyncio.Event()
-        self._root = self._browser = Session("", partial(self.write, None), None)
+        self._root = Session("", partial(self.write, None), None)
+        # Pages are attached from a session of its own on the browser, so that Playwright hears of none.
+        self._browser: Session | None = None
+        self._opening = asyncio.Lock()
         self._relay = asyncio.ensure_future(self._run(listener))
-
-    async def open(self) -> None:
-        """Take a session on the browser: Playwright must not hear of the sessions that are made from it."""
-        session = (await self._root.send("Target.attachToBrowserTarget"))["sessionId"]
-        self._browser = Session("", partial(self.write, session), self._root)
-        self._root.children[session], self._receivers[session] = self._browser, self._of_browser
 
     async def close(self) -> None:
         self._relay.cancel()
         await asyncio.wait([self._relay])
 
     async def attach(self, target: str, receive: Receive) -> str:
-        session: str = (await self._browser.send("Target.attachToTarget", targetId=target, flatten=True))[
-            "sessionId"
-        ]
+        async with self._opening:
+            browser = self._browser = self._browser or await self._attach_to_browser()
+        attached = await browser.send("Target.attachToTarget", targetId=target, flatten=True)
+        session: str = attached["sessionId"]
         self._receivers[session], self._frames[session] = receive, []
         return session
 
@@ -117,10 +64,16 @@ class SharedPipe:
         self._outbox.append(message + b"\0")
         self._to_send.set()
 
-    def _of_browser(self, text: str) -> None:
+    async def _attach_to_browser(self) -> Session:
+        session = (await self._root.send("Target.attachToBrowserTarget"))["sessionId"]
+        browser = self._root.children[session] = Session("", partial(self.write, session), self._root)
+        self._receivers[session] = partial(self._of_browser, browser)
+        return browser
+
+    def _of_browser(self, browser: Session, text: str) -> None:
         message: Json = json.loads(text)
         if "id" in message:
-            self._browser.answer(message)
+            browser.answer(message)
         elif message["method"] == "Target.detachedFromTarget":
             page = message["params"]["sessionId"]
             for session in (page, *self._frames.pop(page, ())):
@@ -130,6 +83,7 @@ class SharedPipe:
         listener.setblocking(False)
         with contextlib.ExitStack() as stack:
             stack.callback(self._root.close)
+            stack.callback(self._receivers.clear)
             connection = stack.enter_context((await asyncio.get_running_loop().sock_accept(listener))[0])
             connection.setblocking(True)
             ends = [socket.socket(fileno=each) for each in socket.recv_fds(connection, 4, 3)[1]]

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from playwright.async_api import Browser, BrowserContext, Error, Route
 
-from webmcp_crawl.browser.pipe import pipe_of
+from webmcp_crawl.browser.sharing import pipe_of
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.sessions import ProtocolError
 

@@ -11,7 +11,7 @@ from playwright.async_api import Page as Tab
 from scrapy.crawler import Crawler
 
 from webmcp_crawl.browser.page_code import PageCode
-from webmcp_crawl.browser.pipe import pipe_of
+from webmcp_crawl.browser.sharing import pipe_of
 from webmcp_crawl.capture import walls
 from webmcp_crawl.capture.page_capture import PageCapture
 from webmcp_crawl.capture.responses import Answer, Steering
