@@ -11,8 +11,9 @@ from playwright.async_api import Browser, CDPSession, Playwright, async_playwrig
 
 from webmcp_crawl.browser.launch import Launch, Started, start_browser, start_checked
 
-# The JavaScript heap has a limit of its own. This catches buffers, images and decompressed documents.
-RENDERER_MEMORY = 2 * 1024**3
+# The JavaScript heap has a limit of its own. This catches buffers, images and decompressed documents in a
+# renderer, and blobs and unsent messages in the browser's own process.
+PROCESS_MEMORY = 2 * 1024**3
 _WATCH_EVERY = 0.5
 _ANSWER_SECONDS = 20.0
 _NETWORK_PROCESS = "network.mojom.NetworkService"
@@ -29,6 +30,7 @@ class Running:
     stalled: float = 0.0
     dead: asyncio.Event = field(default_factory=asyncio.Event)
     _process: psutil.Process | None = None
+    _processes: list[psutil.Process] = field(default_factory=list)
     _session: CDPSession | None = None
     _network_process: int | None = None
     _watch: asyncio.Task[None] | None = None
@@ -46,7 +48,7 @@ class Running:
             self.kill()
 
     async def check_processes(self) -> None:
-        """End a renderer that has grown too large, and the browser if its network process has died.
+        """Learn the browser's processes, and end it if its network process has died.
 
         Chromium replaces that process without a word, and every page loses the requests that it had open.
         """
@@ -55,10 +57,12 @@ class Running:
         network = next((each["id"] for each in info["processInfo"] if each["type"] == _NETWORK_PROCESS), None)
         if self._network_process not in (None, network):
             self.kill()
-        self._network_process = network
-        for process in info["processInfo"]:
+        self._network_process, self._processes = network, []
+        for each in info["processInfo"]:
             with contextlib.suppress(psutil.Error):
-                self._check(process["type"], psutil.Process(process["id"]))
+                self._processes.append(process := psutil.Process(each["id"]))
+                if each["type"] == "browser" and not self._process and _is_ours(process):
+                    self._process = process
 
     async def close(self) -> None:
         if not self.dead.is_set():
@@ -76,22 +80,32 @@ class Running:
 
     async def _keep_watch(self) -> None:
         try:
-            while not self.dead.is_set():
-                asked = time.monotonic()
-                await self.check_processes()
-                await asyncio.sleep(_WATCH_EVERY)
-                self.stalled += max(0.0, time.monotonic() - asked - 1.5 * _WATCH_EVERY)
+            # Apart, since a page that floods the browser holds up its answers while its memory grows.
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._keep_asking())
+                group.create_task(self._keep_memory_limit())
         except Exception:  # A hung browser, or a dead driver: Playwright raises a bare Exception for that.
             self.kill()
 
-    def _check(self, kind: str, process: psutil.Process) -> None:
-        too_large = kind == "renderer" and process.memory_info().rss > RENDERER_MEMORY
-        # A browser behind a wrapper, as in a container, reports ids that mean other processes here.
-        if (too_large or (kind == "browser" and not self._process)) and psutil.Process() in process.parents():
-            if too_large:
-                process.kill()
-            else:
-                self._process = process
+    async def _keep_asking(self) -> None:
+        while not self.dead.is_set():
+            asked = time.monotonic()
+            await self.check_processes()
+            await asyncio.sleep(_WATCH_EVERY)
+            self.stalled += max(0.0, time.monotonic() - asked - 1.5 * _WATCH_EVERY)
+
+    async def _keep_memory_limit(self) -> None:
+        while not self.dead.is_set():
+            for process in self._processes:
+                with contextlib.suppress(psutil.Error):
+                    if process.memory_info().rss > PROCESS_MEMORY and _is_ours(process):
+                        process.kill()
+            await asyncio.sleep(_WATCH_EVERY)
+
+
+def _is_ours(process: psutil.Process) -> bool:
+    """A browser behind a wrapper, as in a container, reports ids that mean other processes here."""
+    return psutil.Process() in process.parents()
 
 
 class ChromiumProvider:
