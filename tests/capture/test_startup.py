@@ -83,6 +83,12 @@ def test_an_app_that_did_not_start(run, ending, named):
     assert "not-inspected" in run.rules(ending)
 
 
+def test_an_app_that_did_not_start_does_not_pass_a_gate(web, tmp_path):
+    done = Scanned(tmp_path, [web.url("cases/missing-entry/")], "--fail-on", "high").result
+    assert done.returncode == 3
+    assert "Incomplete: the app did not start" in done.stdout
+
+
 @pytest.mark.parametrize("name", FINE)
 def test_a_fault_that_hides_no_tool(run, name):
     assert run.page(f"/fine/{name}")["reason"] is None

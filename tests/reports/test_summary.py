@@ -30,6 +30,7 @@ HIGH = {"fail_on": Severity.HIGH}
 WHOLE = {"require_complete": True}
 SHARD = {"shard": Shard(index=1, count=2)}
 SCREENED = missed("https://plain.example/", "skipped", "screened", None)
+UNSTARTED = missed("https://app.example/", "partial", "script", "the script /main.js did not load: HTTP 404")
 REPORTS = ("summary.json", "findings.sarif", "report.md", "report.html")
 
 
@@ -81,6 +82,12 @@ def test_summary_json_counts_everything(tmp_path):
         ([missed()], {}, {}, 3),
         ([missed()], {"fail_on": Severity.LOW}, {}, 3),
         ([missed(status="partial")], {}, {}, 0),
+        ([UNSTARTED], {}, {}, 0),
+        ([UNSTARTED], HIGH, {}, 3),
+        ([UNSTARTED, missed()], HIGH, {}, 3),
+        ([UNSTARTED], {"fail_on": Severity.MEDIUM}, {}, 1),
+        ([UNSTARTED, page()], HIGH, {}, 0),
+        ([replace(UNSTARTED, tools=page(add=CLEAN).tools)], HIGH, {}, 0),
         ([], {}, {}, 3),
         ([SCREENED], {"fail_on": Severity.INFO}, {}, 0),
         ([SCREENED], {}, {"command": "lint"}, 0),

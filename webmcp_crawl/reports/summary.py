@@ -152,6 +152,11 @@ class Summary:
         return self.inspected_nothing and not self.pages.screened
 
     @property
+    def app_did_not_start(self) -> bool:
+        """Whether a page's scripts failed, and no other page or tool makes up for that."""
+        return not (self.pages.ok or self.tools) and any(gap.cause == "script" for gap in self.not_inspected)
+
+    @property
     def inspected_nothing(self) -> bool:
         """An empty shard and an empty set of tools are whole results; a scan that saw no page is not."""
         if self.pages.total == 0:

@@ -82,7 +82,9 @@ def _outcome(summary: Summary) -> Outcome:
         return "incomplete"
     if summary.gate.require_reached and not summary.code.all_reached:
         return "incomplete"
-    return "failed" if summary.gate.failing else "passed"
+    if summary.gate.failing:
+        return "failed"
+    return "incomplete" if summary.gate.fail_on is not None and summary.app_did_not_start else "passed"
 
 
 def count_tools(page: Page) -> int:

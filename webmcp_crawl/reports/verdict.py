@@ -157,6 +157,8 @@ def outcome(summary: Summary) -> str | None:
                 else "inspected"
             )
             return f"Incomplete: not every page was {done}, as --require-complete demands.{also}"
+        if summary.app_did_not_start:
+            return f"Incomplete: the app did not start, and no tool was seen.{also}"
         lack = (
             "not every tool in the code was seen"
             if summary.code.tools_unreached
