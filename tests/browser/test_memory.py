@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 
-import psutil
 import pytest
 
 from tests.support.browsers import executable
 from tests.support.command import NO_OUTSIDE_NAMES
+from tests.support.processes import is_alive
 from webmcp_crawl.browser import provider
 from webmcp_crawl.browser.launch import Launch, open_browser
 
@@ -49,7 +49,7 @@ def test_a_renderer_is_ended_while_the_browser_gives_no_answer():
             try:
                 # Well before a silent browser is given up.
                 async with asyncio.timeout(15):
-                    while all(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in others):
+                    while all(map(is_alive, others)):
                         await asyncio.sleep(0.1)
             finally:
                 running._process.resume()

@@ -13,6 +13,7 @@ import pytest
 from tests.support.browsers import executable
 from tests.support.command import COMMAND, OFFLINE, lines, scan
 from tests.support.crawl import Scanned, registers
+from tests.support.processes import is_alive
 from tests.support.web import Web
 
 PAGES = 6
@@ -45,7 +46,7 @@ class Held:
 
     def end(self):
         _, self.stderr = self.process.communicate(timeout=90)
-        until(lambda: not [child for child in self.children if alive(child)])
+        until(lambda: not [child for child in self.children if is_alive(child)])
         self.release.set()
         return self.process.returncode
 
@@ -65,13 +66,6 @@ def until(condition):
             return
         time.sleep(0.05)
     pytest.fail("The condition did not come true within a minute.")
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture
@@ -109,7 +103,7 @@ def test_resume_after_a_kill_and_half_a_line(held):
 @pytest.mark.parametrize("victim", ["--remote-debugging-pipe", "run-driver"])
 def test_a_killed_browser_or_driver_is_replaced_and_its_pages_retried(held, victim):
     for child in held.children:
-        command = " ".join(child.cmdline()) if alive(child) else ""
+        command = " ".join(child.cmdline()) if is_alive(child) else ""
         if victim in command and "--type=" not in command:
             child.kill()
     held.release.set()
@@ -125,7 +119,7 @@ def test_a_page_whose_request_died_with_the_network_process_is_tried_again(tmp_p
         if len(asked) > 1:
             return handler.answer("late")
         for child in psutil.Process().children(recursive=True):
-            if alive(child) and "network.mojom.NetworkService" in " ".join(child.cmdline()):
+            if is_alive(child) and "network.mojom.NetworkService" in " ".join(child.cmdline()):
                 child.kill()
         return web.closing.wait(30)
 

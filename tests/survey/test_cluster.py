@@ -14,6 +14,7 @@ import pytest
 from distributed import Client
 
 from tests.support.command import COMMAND, OFFLINE, lines, scan
+from tests.support.processes import is_alive
 from tests.support.web import Web
 from tests.survey.records import CLEAN, POISONED
 from tests.survey.sites import name_of, offering, visits
@@ -34,10 +35,6 @@ def wait_for(condition, seconds=90):
 
 
 def alive(processes):
-    def is_alive(process):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-
     return list(filter(is_alive, processes))
 
 
